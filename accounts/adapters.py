@@ -12,7 +12,9 @@ from django.db.models import F
 from django.http import HttpRequest
 from django.urls import reverse
 
-from . import encryption, owner, roles
+from common import encryption
+
+from . import owner, roles
 from .models import Invitation, SiteSettings, User
 
 INVITATION = "invitation"  # the session's key for a token

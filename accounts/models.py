@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from .prepared import prepared
+from common.prepared import prepared
 
 MAX_NAME = 60
 ALWAYS_ALLOWED = 100  # characters: the lowest that the limit on a message can be set

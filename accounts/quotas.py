@@ -13,9 +13,10 @@ from django.db.models import F
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from common.prepared import Changes, prepared_update
+from common.refusal import Refusal
+
 from .models import Counter, SiteSettings, SocketLease, User
-from .prepared import Changes, prepared_update
-from .refusal import Refusal
 
 LEASE = timedelta(seconds=90)
 _PER_MINUTE = ("messages", "recordings")

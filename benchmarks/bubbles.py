@@ -17,8 +17,8 @@ from django.conf import settings
 
 from accounts.models import User
 from characters.models import Character
+from common.database import in_database
 from conversations import supervisor, turns
-from conversations.database import in_database
 from conversations.models import Conversation, ModelRequest
 from conversations.opening import open_conversation
 from engine.http import run_alone

@@ -13,8 +13,8 @@ from django.conf import settings
 
 from accounts.models import SiteSettings, User
 from characters.models import Character
+from common.database import in_database
 from conversations import suggesting, supervisor, turns
-from conversations.database import in_database
 from conversations.models import Conversation
 from conversations.opening import open_conversation
 from conversations.prompting import Context

@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
 from accounts.models import SiteSettings, User
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 
 from .models import Character, Picture
 

@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from accounts.read_only import ReadOnlyAdmin
+from common.read_only import ReadOnlyAdmin
 
 from .dashboard import dashboard
 from .models import ModelRequest

@@ -4,8 +4,8 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from accounts.models import ALWAYS_ALLOWED, SiteSettings
-from accounts.refusal import Refusal
 from characters.fields import validate_story_text
+from common.refusal import Refusal
 from engine.markers import display_text
 
 from .models import Conversation, Message

@@ -21,14 +21,14 @@ from django.utils.translation import gettext as _
 from redis import RedisError
 
 from accounts import quotas
-from accounts.refusal import Refusal
 from accounts.sessions import session_user
+from common.database import in_database
+from common.refusal import Refusal
 from engine.markers import Cue, read_stored
 from engine.speech.sentences import Sentence, split_sentences
 
 from . import checks, live, metrics, suggesting, supervisor, turns
 from .access import access_conversation
-from .database import in_database
 from .frames import Command, Pace, parse_command
 from .live import Frame
 from .models import Conversation

@@ -7,7 +7,7 @@ from uuid import UUID
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from engine.markers import annotated, filter_reply, without_cues
 
 from . import bubbles, checks, live, summaries, tree, turns

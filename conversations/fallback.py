@@ -7,13 +7,13 @@ from typing import TypeVar
 
 from django.db import transaction
 
-from accounts.refusal import Refusal
+from common.database import in_database, uninterrupted
+from common.refusal import Refusal
 from engine.prompt.layout import Prompt
 from engine.prompt.window import Window, newest_within
 from engine.providers import Model, ModelError, Outcome, Request
 
 from . import ledger
-from .database import in_database, uninterrupted
 from .models import ModelRequest
 
 T = TypeVar("T")

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 
 KINDS = ("send", "regenerate", "continue", "stop", "interrupt", "suggest", "replay", "hush", "ping")
 MAX_FRAMES, FRAME_SECONDS = 200, 5

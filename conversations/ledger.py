@@ -8,7 +8,7 @@ from uuid import UUID
 from django.db.models import BigAutoField, QuerySet
 
 from accounts import quotas
-from accounts.prepared import prepared
+from common.prepared import prepared
 from engine.prompt.layout import Prompt
 from engine.prompt.tokens import Calibration, estimate_tokens
 from engine.providers import Outcome, Request, Usage

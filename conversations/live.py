@@ -17,7 +17,7 @@ from django.db import transaction
 from django.db.models import DateTimeField, F
 from django.db.models.functions import Coalesce
 
-from accounts.prepared import Changes, prepared_update
+from common.prepared import Changes, prepared_update
 
 from .models import Conversation
 from .models.story import conversation_by_id

@@ -11,8 +11,8 @@ from django.template.loader import render_to_string
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
-from accounts.prepared import prepared
 from characters.models import Picture
+from common.prepared import prepared
 from engine import markup
 from engine.live_markup import LiveMarkup
 from llms.failures import explain

@@ -10,9 +10,9 @@ from uuid import UUID
 
 from django.db.models import QuerySet
 
-from accounts.prepared import prepared
 from characters.models import LoreEntry
 from characters.persona import LORE_SHARE, persona_of
+from common.prepared import prepared
 from engine.markers import annotated, display_text, filter_reply
 from engine.prompt import lore, wording
 from engine.prompt.layout import Prompt, Role, Said, memory_text

@@ -8,7 +8,8 @@ from dataclasses import replace
 
 from django.db import Error as DatabaseError
 
-from accounts.refusal import Refusal
+from common.database import in_database, uninterrupted
+from common.refusal import Refusal
 from engine.live_markup import LiveMarkup
 from engine.markers import Cue, Event, Suggestions, Text, annotated, display_text
 from engine.markers.options import MAX_OPTIONS
@@ -18,7 +19,6 @@ from engine.replies.bubbles import Moment, usable
 from engine.speech.sentences import Sentence, SentenceSplitter
 
 from . import fallback, live, suggesting, turns
-from .database import in_database, uninterrupted
 from .models import Turn
 
 logger = logging.getLogger(__name__)

@@ -12,7 +12,8 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts import quotas
-from accounts.refusal import Refusal
+from common.database import in_database
+from common.refusal import Refusal
 from engine.prompt import wording
 from engine.providers import ModelError
 from engine.replies import lists
@@ -21,7 +22,6 @@ from llms.choice import Choice, choose
 from llms.failures import explain
 
 from . import bubbles, checks, ledger, live, turns
-from .database import in_database
 from .fallback import Attempt, newest_part
 from .models import Conversation, Cut, Message, ModelRequest
 from .prompting import Context

@@ -11,7 +11,8 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.utils import timezone
 
-from accounts.refusal import Refusal
+from common.database import in_database
+from common.refusal import Refusal
 from engine.http import run_alone
 from engine.markers import annotated, display_text, filter_reply
 from engine.prompt import wording
@@ -22,7 +23,6 @@ from engine.replies import read_answer
 from llms.choice import choose
 
 from . import ledger, live
-from .database import in_database
 from .fallback import Attempt
 from .ledger import GAVE_WAY
 from .models import Conversation, Cut, Message, ModelRequest, Summary, Turn

@@ -13,10 +13,11 @@ from uuid import UUID
 from channels.layers import get_channel_layer
 from django.db import Error as DatabaseError
 
+from common.database import in_database
+from common.queueing import enqueue
+
 from . import live, metrics, suggesting, tasks, turns
-from .database import in_database
 from .models import Turn
-from .queueing import enqueue
 from .runner import Runner
 
 logger = logging.getLogger(__name__)

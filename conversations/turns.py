@@ -13,9 +13,9 @@ from django.utils.translation import gettext as _
 
 from accounts import quotas
 from accounts.models import SiteSettings
-from accounts.prepared import prepared
-from accounts.refusal import Refusal
 from characters.access import sees_mature
+from common.prepared import prepared
+from common.refusal import Refusal
 from engine.markers import Cast, without_cues
 from engine.prompt import wording
 from engine.prompt.grammar import reply_grammar

@@ -9,7 +9,7 @@ from decimal import Decimal
 from django.conf import settings
 from django.db.models import QuerySet
 
-from accounts.prepared import prepared
+from common.prepared import prepared
 from engine.local import catalogue
 from engine.local.server import local_server
 from engine.providers import Failure, Model, ModelError, Usage

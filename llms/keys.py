@@ -7,7 +7,7 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from accounts import encryption
+from common import encryption
 
 
 class HoldsKey(models.Model):

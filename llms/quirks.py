@@ -7,7 +7,7 @@ from dataclasses import replace
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
-from accounts.prepared import prepared
+from common.prepared import prepared
 from engine.providers import Model, Outcome, quirks
 
 from .models import MIN_WINDOW, Quirk

@@ -12,7 +12,7 @@ from django.utils import translation
 from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext as _
 
-from accounts import encryption
+from common import encryption
 from engine import hub
 from engine.local import catalogue
 from engine.markers.options import MAX_OPTIONS

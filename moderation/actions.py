@@ -5,7 +5,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from conversations import bubbles, live, summaries, turns
 
 from . import audit

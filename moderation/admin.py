@@ -5,7 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
-from accounts.read_only import ReadOnlyAdmin
+from common.read_only import ReadOnlyAdmin
 
 from .audit import EVENTS
 from .models import AuditEntry, WordRule

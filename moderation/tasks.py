@@ -5,10 +5,10 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.dispatch import receiver
 
-from accounts.prepared import prepared
+from common.prepared import prepared
+from common.queueing import enqueue
 from conversations import turns
 from conversations.models import Conversation, Message
-from conversations.queueing import enqueue
 
 from .models import WordRule
 from .reporting import apply_rules

@@ -12,7 +12,7 @@ from hypothesis import settings as hypothesis_settings
 from accounts.models import User
 from characters.models import Character, Voice
 from characters.starters import add_starters
-from conversations.database import in_database
+from common.database import in_database
 from conversations.models import Turn
 from conversations.opening import open_conversation
 from engine import hub

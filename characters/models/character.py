@@ -10,8 +10,8 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from accounts.prepared import prepared
 from characters.fields import StoryTextField, no_ephemeral_markers
+from common.prepared import prepared
 from engine.markers import Cast, cue_name
 from engine.markers.options import MAX_OPTION_LENGTH, MAX_OPTIONS
 from engine.markers.registry import MAX_CUE_NAME

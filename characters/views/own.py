@@ -13,12 +13,12 @@ from django.views.decorators.http import require_safe
 from accounts import quotas
 from accounts.access import signed_in
 from accounts.models import SiteSettings
-from accounts.refusal import Refusal
 from characters.access import access_editable, require_room_for_private
 from characters.exporting import export_card
 from characters.forms import PersonaForm, PrivateCharacterForm
 from characters.media import attachment, file_response
 from characters.models import Character, PlayerPersona
+from common.refusal import Refusal
 from engine.files.card_export import FORMATS
 from engine.files.documents import Warnings
 

@@ -8,9 +8,9 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from accounts.prepared import prepared
 from characters.fields import StoryTextField, no_ephemeral_markers
 from characters.models import Character, Greeting, PlayerPersona
+from common.prepared import prepared
 from engine.markers import Cast, display_text
 from engine.prompt.macros import Macros
 

@@ -13,10 +13,10 @@ from django.views.decorators.http import require_POST
 
 from accounts import quotas
 from accounts.access import signed_in
-from accounts.refusal import Refusal
+from common.queueing import enqueue
+from common.refusal import Refusal
 from conversations import tasks
 from conversations.access import access_conversation
-from conversations.queueing import enqueue
 from engine.speech.limits import MAX_RECORDING_BYTES
 
 ANSWER_SECONDS = 60

@@ -12,10 +12,10 @@ from django.utils.translation import gettext as _
 from accounts import quotas
 from accounts.access import signed_in
 from accounts.models import User
-from accounts.refusal import Refusal
 from characters import importing
 from characters.access import editable, playable, require_room_for_private
 from characters.models import Character
+from common.refusal import Refusal
 from conversations.importing import import_chat
 from engine.files.chat import read_chat
 from engine.files.documents import FileError

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from conversations import editing
 from conversations.access import access_conversation
 from conversations.forms import EditForm

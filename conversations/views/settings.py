@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.access import signed_in
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from conversations import checks, live, summaries
 from conversations.access import access_conversation
 from conversations.forms import MemoryForm, StoryForm

@@ -6,7 +6,7 @@ from django.forms import BaseForm
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 
 
 def sheet(request: HttpRequest, template: str, form: BaseForm, **context: Any) -> HttpResponse:

@@ -13,10 +13,10 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
-from accounts.refusal import Refusal
 from characters.media import attachment
 from characters.models.character import with_pictures
 from characters.views.gallery import search_query
+from common.refusal import Refusal
 from conversations import editing, exporting
 from conversations.access import access_conversation
 from conversations.models import Message

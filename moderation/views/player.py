@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from accounts import quotas
 from accounts.access import signed_in
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from conversations.access import access_conversation
 from conversations.models.story import VISIBLE
 from conversations.views.sheets import sheet

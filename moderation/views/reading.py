@@ -12,7 +12,7 @@ from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from conversations.inspector import inspect
 from conversations.models import Conversation, Message, ModelRequest
 from moderation import actions, audit

@@ -14,8 +14,8 @@ from django.urls import reverse
 from accounts import owner as ownership
 from accounts import roles
 from accounts.models import Invitation, SiteSettings, User
-from accounts.refusal import Refusal
 from characters.models import Character
+from common.refusal import Refusal
 from conversations.opening import open_conversation
 from moderation.reporting import file_report
 from tests.support.admin_forms import submit

@@ -6,8 +6,8 @@ from django.urls import reverse
 
 from accounts import roles
 from accounts.models import User
-from accounts.refusal import Refusal
 from characters.models import Character
+from common.refusal import Refusal
 from llms.models import LanguageModel
 from tests.support.admin_forms import submit
 from tests.support.cards import picture

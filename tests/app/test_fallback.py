@@ -3,8 +3,8 @@ import threading
 
 import pytest
 
+from common.database import in_database
 from conversations import dashboard, fallback, suggesting, summaries, supervisor, turns
-from conversations.database import in_database
 from conversations.page import Page
 from engine.providers import Failure
 from llms.models import LanguageModel

@@ -5,7 +5,7 @@ import json
 import pytest
 from django.urls import reverse
 
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from conversations import summaries
 from conversations.models import Cut
 from llms.models import LanguageModel

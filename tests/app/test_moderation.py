@@ -9,7 +9,7 @@ from django.urls import reverse
 
 from accounts import roles
 from accounts.models import SiteSettings, User
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from conversations import editing, summaries
 from conversations.models import Conversation
 from moderation.models import Action, AuditEntry, Report

@@ -5,8 +5,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from accounts.models import SiteSettings, User
-from accounts.refusal import Refusal
 from characters.models import Character
+from common.refusal import Refusal
 from conversations import editing, turns
 from conversations.models import Conversation
 from conversations.opening import open_conversation

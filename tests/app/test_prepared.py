@@ -7,7 +7,7 @@ import pytest
 from django.db.models import Model
 
 from accounts.models import SiteSettings
-from accounts.prepared import prepared
+from common.prepared import prepared
 from conversations import live, summaries
 from conversations.models import Conversation, Turn
 from conversations.opening import open_conversation

@@ -5,7 +5,7 @@ from dataclasses import replace
 import pytest
 
 from accounts.models import SiteSettings
-from accounts.refusal import Refusal
+from common.refusal import Refusal
 from conversations import dashboard, suggesting, turns
 from conversations.models import ModelRequest
 from conversations.page import Page

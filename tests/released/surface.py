@@ -15,7 +15,10 @@ import roleplay
 from roleplay.celery import app
 
 ROOT = Path(roleplay.__file__).parents[1]
-PACKAGES = ("roleplay", "moderation", "conversations", "characters", "llms", "accounts", "engine")
+PACKAGES = (
+    *("roleplay", "moderation", "conversations", "characters"),
+    *("llms", "accounts", "common", "engine"),
+)
 
 
 def names():

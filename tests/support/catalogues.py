@@ -7,14 +7,15 @@ from babel.messages import Catalog, extract, mofile, pofile
 from django.conf import settings
 from django.utils.translation import templatize
 
+from .site import PACKAGES
+
 ROOT = Path(__file__).parents[2]
 CATALOGUES = sorted(ROOT.glob("roleplay/locale/*/LC_MESSAGES/django.po"))
-APPS = ("roleplay", "moderation", "conversations", "characters", "llms", "accounts", "engine")
 
 
 def source_messages():
     sources = [
-        path.read_text("utf-8") for app in APPS for path in sorted((ROOT / app).rglob("*.py"))
+        path.read_text("utf-8") for app in PACKAGES for path in sorted((ROOT / app).rglob("*.py"))
     ]
     for path in sorted((ROOT / "templates").rglob("*.html")):
         # What templatize leaves is not quite Python: it keeps the template's indentation.

@@ -5,6 +5,7 @@ import signal
 import subprocess
 import sys
 import tempfile
+import tomllib
 from pathlib import Path
 
 import httpx2
@@ -12,6 +13,7 @@ import httpx2
 from .waiting import PATIENCE, eventually, free_port
 
 ROOT = Path(__file__).parents[2]
+PACKAGES = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["mypy"]["packages"]
 COMMAND = (sys.executable, str(ROOT / "manage.py"))
 
 

@@ -3,8 +3,8 @@
 import uuid
 from concurrent.futures import ThreadPoolExecutor
 
+from common.database import in_database
 from conversations import supervisor, turns
-from conversations.database import in_database
 from engine.http import run_alone
 
 

@@ -8,10 +8,10 @@ from typing import Any
 from django.core.management import BaseCommand
 
 from accounts.access import command_user
-from accounts.refusal import Refusal
 from characters.access import command_character
+from common.database import in_database
+from common.refusal import Refusal
 from conversations import supervisor, turns
-from conversations.database import in_database
 from conversations.models import Conversation, Message, Turn
 from conversations.opening import open_conversation
 from engine.http import close_clients

@@ -13,7 +13,7 @@ from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 
 from characters.models import Voice
-from conversations.queueing import enqueue
+from common.queueing import enqueue
 from conversations.tasks import answer_roll_call
 from engine.providers import ModelError
 from engine.speech.errors import VoiceNotInstalledError

@@ -1,0 +1,30 @@
+"""Modules that have moved since a release. The old name still imports the same module.
+
+It is here because every package may import the engine.
+"""
+
+import importlib
+import sys
+from importlib.abc import Loader, MetaPathFinder
+from importlib.machinery import ModuleSpec
+from types import ModuleType
+
+MOVED = {
+    "accounts.encryption": "common.encryption",
+    "accounts.prepared": "common.prepared",
+    "accounts.read_only": "common.read_only",
+    "accounts.refusal": "common.refusal",
+    "conversations.database": "common.database",
+    "conversations.queueing": "common.queueing",
+}
+
+
+class _OldNames(MetaPathFinder, Loader):
+    def find_spec(self, fullname: str, path: object, target: object = None) -> ModuleSpec | None:
+        return ModuleSpec(fullname, self) if fullname in MOVED else None
+
+    def exec_module(self, module: ModuleType) -> None:
+        sys.modules[module.__name__] = importlib.import_module(MOVED[module.__name__])
+
+
+sys.meta_path.append(_OldNames())
