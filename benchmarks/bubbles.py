@@ -20,7 +20,7 @@ from characters.models import Character
 from common.database import in_database
 from conversations import supervisor, turns
 from conversations.models import Conversation, ModelRequest
-from conversations.opening import open_conversation
+from conversations.stories.opening import open_conversation
 from engine.http import run_alone
 from engine.markers import display_text
 from engine.providers import Model

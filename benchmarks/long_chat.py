@@ -16,8 +16,8 @@ from characters.models import Character
 from common.database import in_database
 from conversations import suggesting, supervisor, turns
 from conversations.models import Conversation
-from conversations.opening import open_conversation
 from conversations.prompting import Context
+from conversations.stories.opening import open_conversation
 from engine.http import run_alone
 from engine.local import catalogue
 from engine.prompt.layout import Prompt, Said

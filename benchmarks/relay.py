@@ -15,7 +15,7 @@ from typing import Any
 import psutil
 
 from accounts.models import SiteSettings
-from conversations.importing import import_chat
+from conversations.stories.importing import import_chat
 from engine.files.chat import read_chat
 from engine.files.recognise import recognise
 from tests.support import services

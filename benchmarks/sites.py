@@ -7,7 +7,7 @@ from django.conf import settings
 from accounts.models import User
 from characters.models import Character
 from conversations.models import Conversation
-from conversations.opening import open_conversation
+from conversations.stories.opening import open_conversation
 from tests.support.site import environment_for
 from tests.support.tab import session_cookie
 

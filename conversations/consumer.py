@@ -27,13 +27,14 @@ from common.refusal import Refusal
 from engine.markers import Cue, read_stored
 from engine.speech.sentences import Sentence, split_sentences
 
-from . import checks, live, metrics, suggesting, supervisor, turns
+from . import live, metrics, suggesting, supervisor, turns
 from .access import access_conversation
 from .frames import Command, Pace, parse_command
 from .live import Frame
 from .models import Conversation
 from .page import Page
 from .speaker import Speaker, Voices
+from .stories import checks
 
 logger = logging.getLogger(__name__)
 

@@ -21,10 +21,11 @@ from engine.replies.bubbles import Moment, usable
 from llms.choice import Choice, choose
 from llms.failures import explain
 
-from . import bubbles, checks, ledger, live, turns
+from . import bubbles, ledger, live, turns
 from .fallback import Attempt, newest_part
 from .models import Conversation, Cut, Message, ModelRequest
 from .prompting import Context
+from .stories import checks
 
 logger = logging.getLogger(__name__)
 

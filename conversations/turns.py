@@ -24,10 +24,11 @@ from llms import quirks
 from llms.choice import choose
 from llms.failures import explain
 
-from . import bubbles, ledger, live, summaries, tree
-from .checks import checked, require_unlocked, shown_message
+from . import bubbles, ledger, live, summaries
 from .models import Conversation, Cut, Message, ModelRequest, Turn
 from .prompting import Context
+from .stories import tree
+from .stories.checks import checked, require_unlocked, shown_message
 
 # Sent, before the commit, when a message's text is final and when a chat has been imported.
 written = Signal()

@@ -14,8 +14,14 @@ MOVED = {
     "accounts.prepared": "common.prepared",
     "accounts.read_only": "common.read_only",
     "accounts.refusal": "common.refusal",
+    "conversations.checks": "conversations.stories.checks",
     "conversations.database": "common.database",
+    "conversations.editing": "conversations.stories.editing",
+    "conversations.exporting": "conversations.stories.exporting",
+    "conversations.importing": "conversations.stories.importing",
+    "conversations.opening": "conversations.stories.opening",
     "conversations.queueing": "common.queueing",
+    "conversations.tree": "conversations.stories.tree",
 }
 
 

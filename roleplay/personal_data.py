@@ -18,8 +18,8 @@ from accounts.access import signed_in
 from accounts.models import User
 from characters.exporting import export_card
 from characters.files import read
-from conversations.exporting import as_jsonl
 from conversations.models import Conversation, MessageEdit, ModelRequest
+from conversations.stories.exporting import as_jsonl
 from engine.files.documents import Warnings
 
 _PROFILE = ("username", "display_name", "email", "wants_mature", "date_joined", "last_login")

@@ -14,7 +14,7 @@ from characters.models import Character, Voice
 from characters.starters import add_starters
 from common.database import in_database
 from conversations.models import Turn
-from conversations.opening import open_conversation
+from conversations.stories.opening import open_conversation
 from engine import hub
 from engine.local import catalogue
 from engine.providers import Model

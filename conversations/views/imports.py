@@ -16,7 +16,7 @@ from characters import importing
 from characters.access import editable, playable, require_room_for_private
 from characters.models import Character
 from common.refusal import Refusal
-from conversations.importing import import_chat
+from conversations.stories.importing import import_chat
 from engine.files.chat import read_chat
 from engine.files.documents import FileError
 from engine.files.recognise import MAX_FILE_BYTES, Kind, Upload, recognise

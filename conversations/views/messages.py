@@ -10,10 +10,10 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
 from common.refusal import Refusal
-from conversations import editing
 from conversations.access import access_conversation
 from conversations.forms import EditForm
 from conversations.models.story import VISIBLE
+from conversations.stories import editing
 
 from .sheets import done, refused, sheet
 

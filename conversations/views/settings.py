@@ -7,11 +7,12 @@ from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.access import signed_in
 from common.refusal import Refusal
-from conversations import checks, live, summaries
+from conversations import live, summaries
 from conversations.access import access_conversation
 from conversations.forms import MemoryForm, StoryForm
 from conversations.models import Conversation
 from conversations.prompting import current_cut
+from conversations.stories import checks
 
 from .sheets import done, sheet
 

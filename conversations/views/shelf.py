@@ -17,10 +17,10 @@ from characters.media import attachment
 from characters.models.character import with_pictures
 from characters.views.gallery import search_query
 from common.refusal import Refusal
-from conversations import editing, exporting
 from conversations.access import access_conversation
 from conversations.models import Message
 from conversations.models.story import VISIBLE
+from conversations.stories import editing, exporting
 from engine.markers import display_text
 
 PER_PAGE = 30

@@ -16,7 +16,7 @@ from accounts import roles
 from accounts.models import Invitation, SiteSettings, User
 from characters.models import Character
 from common.refusal import Refusal
-from conversations.opening import open_conversation
+from conversations.stories.opening import open_conversation
 from moderation.reporting import file_report
 from tests.support.admin_forms import submit
 from tests.support.cards import as_png, card, imported

@@ -7,8 +7,9 @@ from django.test.utils import CaptureQueriesContext
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conversations import editing, exporting, turns
-from conversations.importing import import_chat
+from conversations import turns
+from conversations.stories import editing, exporting
+from conversations.stories.importing import import_chat
 from engine.files.chat import read_chat, read_date
 from engine.files.documents import FileError
 from engine.files.recognise import recognise

@@ -10,8 +10,9 @@ from django.urls import reverse
 from accounts import roles
 from accounts.models import SiteSettings, User
 from common.refusal import Refusal
-from conversations import editing, summaries
+from conversations import summaries
 from conversations.models import Conversation
+from conversations.stories import editing
 from moderation.models import Action, AuditEntry, Report
 from moderation.reporting import file_report
 from tests.support.turns import play, regenerate

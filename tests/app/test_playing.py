@@ -7,10 +7,11 @@ from django.urls import reverse
 from accounts.models import SiteSettings, User
 from characters.models import Character
 from common.refusal import Refusal
-from conversations import editing, turns
+from conversations import turns
 from conversations.models import Conversation
-from conversations.opening import open_conversation
 from conversations.page import Page
+from conversations.stories import editing
+from conversations.stories.opening import open_conversation
 from tests.support.admin_forms import submit
 from tests.support.cards import as_chat, as_json, as_png, card, picture, said
 from tests.support.scripted_model import Status

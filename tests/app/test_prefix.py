@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conversations import summaries
-from conversations.opening import open_conversation
+from conversations.stories.opening import open_conversation
 from tests.support.providers import blocks_of, flat
 from tests.support.scripted_model import HANG_UP, Status
 from tests.support.site import Site

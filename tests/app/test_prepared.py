@@ -10,7 +10,7 @@ from accounts.models import SiteSettings
 from common.prepared import prepared
 from conversations import live, summaries
 from conversations.models import Conversation, Turn
-from conversations.opening import open_conversation
+from conversations.stories.opening import open_conversation
 from llms.models import LanguageModel, Quirk
 from moderation.models import WordRule
 from tests.support.turns import play

@@ -5,7 +5,7 @@ from playwright.sync_api import expect
 
 from accounts import roles
 from accounts.models import User
-from conversations.importing import import_chat
+from conversations.stories.importing import import_chat
 from engine.files.chat import read_chat
 from engine.files.recognise import recognise
 from moderation.models import Report

@@ -30,8 +30,9 @@ def fill_site(model):
     from accounts.models import Invitation, SiteSettings, User
     from characters import revisions
     from characters.models import Character, Voice
-    from conversations import editing, summaries
-    from conversations.opening import open_conversation
+    from conversations import summaries
+    from conversations.stories import editing
+    from conversations.stories.opening import open_conversation
     from engine.providers import Model
     from llms.models import LanguageModel
     from moderation import actions

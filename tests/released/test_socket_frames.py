@@ -1,8 +1,8 @@
 """A client that was written against the first release's socket."""
 
 from characters.models import Voice
-from conversations import editing
 from conversations.models import Message
+from conversations.stories import editing
 from tests.support.turns import story
 from tests.support.waiting import eventually
 

@@ -3,7 +3,7 @@
 import pytest
 
 from characters.models import Voice
-from conversations.opening import open_conversation
+from conversations.stories.opening import open_conversation
 from llms.models import LanguageModel, Quirk
 from tests.support.cards import card, imported
 from tests.support.scripted_model import Status

@@ -4,7 +4,7 @@ import psutil
 import pytest
 
 from characters.models import Character
-from conversations.opening import open_conversation
+from conversations.stories.opening import open_conversation
 from engine.local import server
 from engine.local.server import LocalServer
 from engine.providers import Model, ModelError

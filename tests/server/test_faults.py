@@ -11,7 +11,7 @@ from django.db.models import F
 
 from accounts.models import SocketLease
 from conversations.models import Turn
-from conversations.opening import open_conversation
+from conversations.stories.opening import open_conversation
 from engine.local import catalogue
 from tests.support.site import Site
 from tests.support.turns import story

@@ -10,7 +10,7 @@ from websockets.exceptions import ConnectionClosed
 
 from accounts import quotas
 from accounts.models import Counter, SiteSettings, SocketLease, User
-from conversations.opening import open_conversation
+from conversations.stories.opening import open_conversation
 from llms.models import LanguageModel
 from moderation.models import Report, WordRule
 from tests.support.scripted_model import Status

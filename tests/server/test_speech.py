@@ -6,7 +6,7 @@ import soundfile
 
 from accounts.models import User
 from characters.models import Character, Voice
-from conversations.opening import open_conversation
+from conversations.stories.opening import open_conversation
 from tests.support.tab import session_cookie
 from tests.support.waiting import free_port
 

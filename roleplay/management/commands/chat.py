@@ -13,7 +13,7 @@ from common.database import in_database
 from common.refusal import Refusal
 from conversations import supervisor, turns
 from conversations.models import Conversation, Message, Turn
-from conversations.opening import open_conversation
+from conversations.stories.opening import open_conversation
 from engine.http import close_clients
 from engine.markers import cues_in, display_text
 from llms.builtin import prepare_model

@@ -3,7 +3,7 @@ from typing import Any
 
 from accounts.access import command_user
 from characters.access import command_character
-from conversations.importing import import_chat
+from conversations.stories.importing import import_chat
 from engine.files.chat import read_chat
 from engine.files.recognise import Kind, Upload
 from roleplay.management.file_command import ImportCommand

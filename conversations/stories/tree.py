@@ -7,9 +7,8 @@ from django.db.models import F
 from django.utils import timezone
 
 from characters.models import Character, Picture
+from conversations.models import Conversation, Message
 from engine.markers import cues_in
-
-from .models import Conversation, Message
 
 BATCH = 500
 

@@ -9,13 +9,14 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from characters.models import Character
+from conversations import turns
+from conversations.models import Conversation, Message
+from conversations.models.story import MAX_NOTE
 from engine.files.chat import Chat, Version
 from engine.files.documents import FileError, Warnings
 from engine.markers import annotated, display_text, filter_reply, without_cues, without_ephemeral
 
-from . import tree, turns
-from .models import Conversation, Message
-from .models.story import MAX_NOTE
+from . import tree
 
 
 def import_chat(

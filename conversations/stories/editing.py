@@ -8,10 +8,11 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from common.refusal import Refusal
+from conversations import bubbles, live, summaries, turns
+from conversations.models import Conversation, Message
 from engine.markers import annotated, filter_reply, without_cues
 
-from . import bubbles, checks, live, summaries, tree, turns
-from .models import Conversation, Message
+from . import checks, tree
 
 MAX_EDITS = 200  # of one message
 

@@ -6,9 +6,8 @@ from django.utils.translation import gettext as _
 from accounts.models import ALWAYS_ALLOWED, SiteSettings
 from characters.fields import validate_story_text
 from common.refusal import Refusal
+from conversations.models import Conversation, Message
 from engine.markers import display_text
-
-from .models import Conversation, Message
 
 
 def checked(text: str, allowed: int = ALWAYS_ALLOWED) -> str:

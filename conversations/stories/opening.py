@@ -4,10 +4,10 @@ from django.db import transaction
 
 from accounts.models import User
 from characters.models import Character
+from conversations.models import Conversation, Message
 from engine.markers import annotated, display_text, filter_reply
 
 from . import tree
-from .models import Conversation, Message
 
 
 @transaction.atomic

@@ -4,8 +4,8 @@ import json
 from collections import defaultdict
 from typing import Any
 
-from .models import Conversation, Message
-from .models.story import VISIBLE
+from conversations.models import Conversation, Message
+from conversations.models.story import VISIBLE
 
 _SWIPE_DETAILS = ("gen_started", "gen_finished", "extra")
 

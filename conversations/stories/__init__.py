@@ -1,0 +1,1 @@
+"""A story apart from its turns: opening, editing, its tree, import, export and deletion."""
