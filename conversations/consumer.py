@@ -33,7 +33,7 @@ from .frames import Command, Pace, parse_command
 from .live import Frame
 from .models import Conversation
 from .page import Page
-from .speaker import Speaker, Voices
+from .speech.speaker import Speaker, Voices
 from .stories import checks
 
 logger = logging.getLogger(__name__)

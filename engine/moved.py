@@ -15,12 +15,15 @@ MOVED = {
     "accounts.read_only": "common.read_only",
     "accounts.refusal": "common.refusal",
     "conversations.checks": "conversations.stories.checks",
+    "conversations.clips": "conversations.speech.clips",
     "conversations.database": "common.database",
     "conversations.editing": "conversations.stories.editing",
     "conversations.exporting": "conversations.stories.exporting",
+    "conversations.hearing": "conversations.speech.hearing",
     "conversations.importing": "conversations.stories.importing",
     "conversations.opening": "conversations.stories.opening",
     "conversations.queueing": "common.queueing",
+    "conversations.speaker": "conversations.speech.speaker",
     "conversations.tree": "conversations.stories.tree",
 }
 

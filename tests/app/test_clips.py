@@ -2,9 +2,9 @@ import pytest
 from django.urls import reverse
 
 from characters.models import Voice
-from conversations import clips
 from conversations.models import Clip
-from conversations.speaker import Voices
+from conversations.speech import clips
+from conversations.speech.speaker import Voices
 from engine.speech.sentences import Sentence
 from tests.support.loopback import SpeechServer
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from conversations import hearing
+from conversations.speech import hearing
 from engine.speech import recording
 from engine.speech.endpoint import Endpoint
 from engine.speech.errors import SpeechError

@@ -10,11 +10,10 @@ from django.urls import reverse
 from accounts.quotas import LimitReached
 from characters.models import Character, Voice
 from common.queueing import enqueue
+from conversations import metrics, tasks
+from conversations.live import Frame
 from engine.speech.sentences import Sentence
 from engine.speech.speakable import language_of
-
-from . import metrics, tasks
-from .live import Frame
 
 CLIP_SECONDS = 20  # then the sentence is skipped
 FIRST, LATER = 0, 6  # broker priorities; lower goes first

@@ -10,8 +10,7 @@ from django.utils import timezone
 
 from accounts import quotas
 from characters.models import Voice
-
-from .models import Clip
+from conversations.models import Clip
 
 EVICT_TO = 0.8  # of the limit, so that eviction is rare
 

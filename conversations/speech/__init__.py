@@ -1,0 +1,1 @@
+"""Speaking a reply, keeping its clips, and listening to the player."""
