@@ -9,6 +9,6 @@ class ConversationsConfig(AppConfig):
     verbose_name = _("Conversations")
 
     def ready(self) -> None:
-        from . import sign_out  # noqa: F401 (it connects its receivers)
+        from .sockets import sign_out  # noqa: F401 (it connects its receivers)
 
         delete_files_with(self.get_model("Clip"), "audio")

@@ -7,7 +7,7 @@ from channels.sessions import CookieMiddleware
 from django.conf import settings
 from django.urls import path, re_path
 
-from conversations.consumer import ChatConsumer
+from conversations.sockets.consumer import ChatConsumer
 
 _deny = WebsocketDenier.as_asgi()
 _routes = CookieMiddleware(

@@ -10,7 +10,7 @@ from characters.access import access_character
 from characters.media import file_response
 from conversations.access import access_clip, access_conversation
 from conversations.live import NO_MESSAGES
-from conversations.page import Page
+from conversations.sockets.page import Page
 from conversations.stories.opening import open_conversation
 from llms.choice import choose
 

@@ -5,7 +5,7 @@ import pytest
 
 from common.database import in_database
 from conversations import dashboard, fallback, suggesting, summaries, supervisor, turns
-from conversations.page import Page
+from conversations.sockets.page import Page
 from engine.providers import Failure
 from llms.models import LanguageModel
 from tests.support.scripted_model import HANG_UP, ScriptedModel, Status

@@ -9,7 +9,7 @@ from characters.models import Character
 from common.refusal import Refusal
 from conversations import turns
 from conversations.models import Conversation
-from conversations.page import Page
+from conversations.sockets.page import Page
 from conversations.stories import editing
 from conversations.stories.opening import open_conversation
 from tests.support.admin_forms import submit

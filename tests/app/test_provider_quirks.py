@@ -6,7 +6,7 @@ from dataclasses import replace
 import pytest
 
 from conversations import dashboard, suggesting, summaries
-from conversations.page import Page
+from conversations.sockets.page import Page
 from engine.providers import Failure, Model, ModelError
 from llms.choice import choose
 from llms.models import Quirk

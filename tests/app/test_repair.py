@@ -8,7 +8,7 @@ from accounts.models import SiteSettings
 from common.refusal import Refusal
 from conversations import dashboard, suggesting, turns
 from conversations.models import ModelRequest
-from conversations.page import Page
+from conversations.sockets.page import Page
 from tests.support.scripted_model import AT_THE_LIMIT, HANG_UP, Status
 from tests.support.turns import play, run, run_turn, story
 

@@ -24,17 +24,17 @@ from accounts import quotas
 from accounts.sessions import session_user
 from common.database import in_database
 from common.refusal import Refusal
+from conversations import live, metrics, suggesting, supervisor, turns
+from conversations.access import access_conversation
+from conversations.live import Frame
+from conversations.models import Conversation
+from conversations.speech.speaker import Speaker, Voices
+from conversations.stories import checks
 from engine.markers import Cue, read_stored
 from engine.speech.sentences import Sentence, split_sentences
 
-from . import live, metrics, suggesting, supervisor, turns
-from .access import access_conversation
 from .frames import Command, Pace, parse_command
-from .live import Frame
-from .models import Conversation
 from .page import Page
-from .speech.speaker import Speaker, Voices
-from .stories import checks
 
 logger = logging.getLogger(__name__)
 

@@ -8,8 +8,7 @@ from django.db.models.signals import post_delete, post_save
 from django.dispatch import receiver
 
 from accounts.models import User
-
-from . import live
+from conversations import live
 
 
 @receiver([post_save, post_delete], sender=User)

@@ -13,14 +13,13 @@ from django.utils.translation import gettext as _
 
 from characters.models import Picture
 from common.prepared import prepared
+from conversations import bubbles, turns
+from conversations.live import NO_MESSAGES
+from conversations.models import Conversation, Message, Turn
+from conversations.models.story import path_of
 from engine import markup
 from engine.live_markup import LiveMarkup
 from llms.failures import explain
-
-from . import bubbles, turns
-from .live import NO_MESSAGES
-from .models import Conversation, Message, Turn
-from .models.story import path_of
 
 PAGE_SIZE = 30
 
