@@ -8,7 +8,8 @@ from typing import Any
 
 import httpx2
 
-from engine.speech import piper, recording, whisper
+from engine.hearing import recording, whisper
+from engine.speech import piper
 from tests.support import sounds
 from tests.support.loopback import Exchange, Loopback
 from tests.support.scripted_model import chunk

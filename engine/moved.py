@@ -29,6 +29,10 @@ MOVED = {
     "conversations.sign_out": "conversations.sockets.sign_out",
     "conversations.speaker": "conversations.speech.speaker",
     "conversations.tree": "conversations.stories.tree",
+    "engine.speech.limits": "engine.hearing.limits",
+    "engine.speech.recording": "engine.hearing.recording",
+    "engine.speech.whisper": "engine.hearing.whisper",
+    "engine.speech.whisper_convert": "engine.hearing.whisper_convert",
 }
 
 

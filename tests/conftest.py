@@ -16,9 +16,10 @@ from common.database import in_database
 from conversations.models import Turn
 from conversations.stories.opening import open_conversation
 from engine import hub
+from engine.hearing import whisper
 from engine.local import catalogue
 from engine.providers import Model
-from engine.speech import piper, whisper
+from engine.speech import piper
 from tests.support.scripted_model import ScriptedModel
 from tests.support.site import Site, environment_for
 from tests.support.tab import Tab

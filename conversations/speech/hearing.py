@@ -9,7 +9,7 @@ from django.conf import settings
 from django.core.cache import cache
 
 from engine import hub
-from engine.speech import whisper
+from engine.hearing import whisper
 from engine.speech.errors import SpeechError
 
 logger = logging.getLogger(__name__)
@@ -20,7 +20,7 @@ _installing = threading.Lock()
 
 def hear(audio: bytes, languages: Collection[str], *, words: bool) -> dict[str, Any]:
     """Without `words` it only says whether there is speech. With no audio it warms up."""
-    from engine.speech import recording
+    from engine.hearing import recording
 
     folder = None if settings.HEARING_ENDPOINT else whisper.installed(settings.HEARING_MODEL)
     if folder is None and not settings.HEARING_ENDPOINT:

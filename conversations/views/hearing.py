@@ -17,7 +17,7 @@ from common.queueing import enqueue
 from common.refusal import Refusal
 from conversations import tasks
 from conversations.access import access_conversation
-from engine.speech.limits import MAX_RECORDING_BYTES
+from engine.hearing.limits import MAX_RECORDING_BYTES
 
 ANSWER_SECONDS = 60
 

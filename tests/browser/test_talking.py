@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
-from engine.speech.recording import to_wav
+from engine.hearing.recording import to_wav
 from tests.support import sounds
 from tests.support.waiting import eventually
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from conversations.speech import hearing
-from engine.speech import recording
+from engine.hearing import recording
 from engine.speech.endpoint import Endpoint
 from engine.speech.errors import SpeechError
 from tests.support import sounds

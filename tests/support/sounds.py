@@ -4,8 +4,8 @@ import av
 import numpy as np
 import soundfile
 
+from engine.hearing.recording import RATE
 from engine.speech import piper
-from engine.speech.recording import RATE
 
 VOICE = "en_US-ljspeech-medium"
 

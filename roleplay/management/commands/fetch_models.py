@@ -5,9 +5,9 @@ from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
 from engine import hub
+from engine.hearing import whisper
 from engine.local import catalogue
 from engine.providers import ModelError
-from engine.speech import whisper
 from llms.builtin import settle
 from roleplay.downloads import fetch_voices
 

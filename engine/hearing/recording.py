@@ -9,9 +9,9 @@ import numpy as np
 from faster_whisper.vad import VadOptions, get_speech_timestamps
 from numpy.typing import NDArray
 
+from engine.speech.errors import SpeechError
 from engine.translation import gettext as _
 
-from .errors import SpeechError
 from .limits import MAX_RECORDING_SECONDS
 
 RATE = 16_000
