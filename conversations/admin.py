@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from common.read_only import ReadOnlyAdmin
 
-from .dashboard import dashboard
+from .ledger.dashboard import dashboard
 from .models import ModelRequest
 
 NOTHING = "-"  # an empty cell would be shown as unknown

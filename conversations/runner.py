@@ -18,7 +18,8 @@ from engine.replies import Reading, ReplyReader, Retraction
 from engine.replies.bubbles import Moment, usable
 from engine.speech.sentences import Sentence, SentenceSplitter
 
-from . import fallback, live, suggesting, turns
+from . import live, suggesting, turns
+from .ledger import fallback
 from .models import Turn
 
 logger = logging.getLogger(__name__)

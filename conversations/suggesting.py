@@ -22,7 +22,7 @@ from llms.choice import Choice, choose
 from llms.failures import explain
 
 from . import bubbles, ledger, live, turns
-from .fallback import Attempt, newest_part
+from .ledger.fallback import Attempt, newest_part
 from .models import Conversation, Cut, Message, ModelRequest
 from .prompting import Context
 from .stories import checks

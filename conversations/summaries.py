@@ -23,8 +23,8 @@ from engine.replies import read_answer
 from llms.choice import choose
 
 from . import ledger, live
-from .fallback import Attempt
 from .ledger import GAVE_WAY
+from .ledger.fallback import Attempt
 from .models import Conversation, Cut, Message, ModelRequest, Summary, Turn
 from .prompting import Context, current_cut, latest_summary, lines_of, recut
 

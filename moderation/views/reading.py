@@ -13,7 +13,7 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
 from common.refusal import Refusal
-from conversations.inspector import inspect
+from conversations.ledger.inspector import inspect
 from conversations.models import Conversation, Message, ModelRequest
 from moderation import actions, audit
 from moderation.access import access_transcript, moderators_only

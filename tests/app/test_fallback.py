@@ -4,7 +4,8 @@ import threading
 import pytest
 
 from common.database import in_database
-from conversations import dashboard, fallback, suggesting, summaries, supervisor, turns
+from conversations import suggesting, summaries, supervisor, turns
+from conversations.ledger import dashboard, fallback
 from conversations.sockets.page import Page
 from engine.providers import Failure
 from llms.models import LanguageModel

@@ -12,7 +12,7 @@ from google.genai import types as genai
 from openai.types.chat.completion_create_params import CompletionCreateParamsStreaming
 from pydantic import TypeAdapter
 
-from conversations import dashboard
+from conversations.ledger import dashboard
 from engine.providers import PROFILES, Model
 from tests.support import providers as stand_in
 from tests.support.turns import play, regenerate, story

@@ -5,7 +5,8 @@ from dataclasses import replace
 
 import pytest
 
-from conversations import dashboard, suggesting, summaries
+from conversations import suggesting, summaries
+from conversations.ledger import dashboard
 from conversations.sockets.page import Page
 from engine.providers import Failure, Model, ModelError
 from llms.choice import choose

@@ -6,7 +6,8 @@ import pytest
 
 from accounts.models import SiteSettings
 from common.refusal import Refusal
-from conversations import dashboard, suggesting, turns
+from conversations import suggesting, turns
+from conversations.ledger import dashboard
 from conversations.models import ModelRequest
 from conversations.sockets.page import Page
 from tests.support.scripted_model import AT_THE_LIMIT, HANG_UP, Status

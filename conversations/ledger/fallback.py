@@ -9,12 +9,11 @@ from django.db import transaction
 
 from common.database import in_database, uninterrupted
 from common.refusal import Refusal
+from conversations import ledger
+from conversations.models import ModelRequest
 from engine.prompt.layout import Prompt
 from engine.prompt.window import Window, newest_within
 from engine.providers import Model, ModelError, Outcome, Request
-
-from . import ledger
-from .models import ModelRequest
 
 T = TypeVar("T")
 

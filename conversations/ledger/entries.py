@@ -9,15 +9,14 @@ from django.db.models import BigAutoField, QuerySet
 
 from accounts import quotas
 from common.prepared import prepared
+from conversations.models import Conversation, ModelRequest
+from conversations.prompting import Context
 from engine.prompt.layout import Prompt
 from engine.prompt.tokens import Calibration, estimate_tokens
 from engine.providers import Outcome, Request, Usage
 from engine.providers.gemini_cache import DEFAULT_SECONDS
 from llms import quirks
 from llms.choice import Choice
-
-from .models import Conversation, ModelRequest
-from .prompting import Context
 
 Cause = ModelRequest.Cause
 CHECKSUM_BYTES = 4

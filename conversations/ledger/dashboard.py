@@ -10,10 +10,9 @@ from django.db.models.functions import TruncDate
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from conversations.models import ModelRequest
 from llms.models import Quirk
 from llms.quirks import describe
-
-from .models import ModelRequest
 
 DAYS = 30
 BAR_HEIGHT = 60

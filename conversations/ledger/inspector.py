@@ -4,14 +4,13 @@ from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
 
+from conversations import ledger
+from conversations.models import Conversation, Message, ModelRequest
+from conversations.prompting import Context, lines_of
 from engine.prompt import wording
 from engine.prompt.layout import OPENING
 from engine.prompt.tokens import estimate_tokens
 from llms.choice import choose
-
-from . import ledger
-from .models import Conversation, Message, ModelRequest
-from .prompting import Context, lines_of
 
 
 @dataclass(frozen=True)
