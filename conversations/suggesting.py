@@ -188,6 +188,6 @@ def _offer(reply: Message, options: tuple[str, ...]) -> None:
         bubbles.remember(reply, options)
 
 
-@transaction.atomic
 def _announce(conversation_id: UUID) -> None:
-    live.announce(live.lock(conversation_id))
+    with live.changing(conversation_id):
+        pass  # bubbles are in the cache, so there is nothing to write

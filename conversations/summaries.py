@@ -45,11 +45,13 @@ def summarise(conversation_id: UUID) -> None:
         return
 
 
-@transaction.atomic
 def correct(conversation_id: UUID, text: str) -> None:
+    with live.changing(conversation_id) as change:
+        replace_in_use(change.conversation, text)
+
+
+def replace_in_use(conversation: Conversation, text: str) -> None:
     """Put the player's words in place of the summary that is in use."""
-    conversation = live.lock(conversation_id)
-    live.announce(conversation)
     cut = current_cut(conversation)
     if cut is None:
         return
@@ -154,10 +156,12 @@ def _write(context: Context, entry: ledger.Entry) -> bool:
     return not failure and _store(context, text)
 
 
-@transaction.atomic
 def _store(context: Context, text: str) -> bool:
-    conversation = live.lock(context.conversation.pk)
-    live.announce(conversation)
+    with live.changing(context.conversation.pk) as change:
+        return _store_if_true(change.conversation, context, text)
+
+
+def _store_if_true(conversation: Conversation, context: Context, text: str) -> bool:
     read = context.lines
     still = lines_of(conversation.path().filter(depth__range=(read[0].depth, read[-1].depth)))
     if still != read or latest_summary(conversation) != context.summary:

@@ -129,6 +129,10 @@ def within_limits(user_id: int, claim: Callable[[], Plan | None]) -> Plan | None
     return claimed
 
 
+def make_idle(change: live.Change) -> None:
+    require_idle(change.conversation)
+
+
 def require_idle(conversation: Conversation) -> None:
     require_unlocked(conversation)
     if not conversation.is_open:

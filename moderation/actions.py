@@ -52,22 +52,22 @@ def _apply(action: Action) -> None:
         action.user.is_active = not standing.filter(user=action.user).exists()
         action.user.save(update_fields=["is_active"])
     elif action.kind == Kind.LOCK and action.conversation:
-        conversation = live.lock(action.conversation.pk)
-        conversation.is_locked = standing.filter(conversation=conversation).exists()
-        conversation.save(update_fields=["is_locked"])
-        turns.request_stop(conversation.pk)
-        live.announce(conversation)
+        with live.changing(action.conversation.pk) as change:
+            conversation = change.conversation
+            conversation.is_locked = standing.filter(conversation=conversation).exists()
+            conversation.save(update_fields=["is_locked"])
+            turns.request_stop(conversation.pk)
     elif action.kind == Kind.HIDE and (message := action.message):
-        conversation = live.lock(message.conversation_id)
-        message.is_hidden = standing.filter(message=message).exists()
-        message.save(update_fields=["is_hidden"])
-        if action.undone is None:
-            summaries.forget(message)
-        bubbles.remember(message, ())
-        action.user.clips.all().delete()  # they are filed by text, and can be made again
-        turns.request_stop(conversation.pk)
-        live.silence(conversation)
-        live.announce(conversation, from_depth=0)
+        with live.changing(message.conversation_id) as change:
+            message.is_hidden = standing.filter(message=message).exists()
+            message.save(update_fields=["is_hidden"])
+            if action.undone is None:
+                summaries.forget(message)
+            bubbles.remember(message, ())
+            action.user.clips.all().delete()  # they are filed by text, and can be made again
+            turns.request_stop(message.conversation_id)
+            change.silence()
+            change.redraw_from(0)
     if report := action.report:
         kinds = set(report.actions.filter(undone=None).values_list("kind", flat=True))
         settled = Report.State.ACTIONED if kinds - {Kind.DISMISS} else Report.State.DISMISSED

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from common.refusal import Refusal
@@ -18,16 +17,16 @@ MAX_EDITS = 200  # of one message
 
 
 @contextmanager
-def _changing(conversation_id: UUID) -> Iterator[Conversation]:
-    with transaction.atomic():
-        conversation = live.lock(conversation_id)
-        turns.require_idle(conversation)
-        yield conversation
-        live.silence(conversation)  # what was being spoken may no longer be what is shown
+def _between_turns(conversation_id: UUID) -> Iterator[live.Change]:
+    with live.changing(conversation_id) as change:
+        turns.make_idle(change)
+        yield change
+        change.silence()  # what was being spoken may no longer be what is shown
 
 
 def edit(conversation_id: UUID, message_id: int, text: str) -> None:
-    with _changing(conversation_id) as conversation:
+    with _between_turns(conversation_id) as change:
+        conversation = change.conversation
         message = _changeable(conversation, message_id)
         allowed = len(message.text)  # an imported message may be past the limit already
         if message.is_reply:
@@ -45,52 +44,54 @@ def edit(conversation_id: UUID, message_id: int, text: str) -> None:
             bubbles.remember(message, ())
             summaries.discard_prepared(message)
             turns.written.send(Message, message=message)
-        live.announce(conversation, only=message.depth)
+        change.redraw(message.depth)
 
 
 def set_deleted(conversation_id: UUID, message_id: int, deleted: bool) -> None:
-    with _changing(conversation_id) as conversation:
+    with _between_turns(conversation_id) as change:
+        conversation = change.conversation
         message = _changeable(conversation, message_id)
         message.is_deleted = deleted
         message.save(update_fields=["is_deleted"])
         summaries.discard_prepared(message)
-        live.announce(conversation, only=message.depth)
+        change.redraw(message.depth)
 
 
 def show(conversation_id: UUID, message_id: int) -> None:
     """Swipe to an alternative, and to whatever followed it."""
-    with _changing(conversation_id) as conversation:
+    with _between_turns(conversation_id) as change:
+        conversation = change.conversation
         message = conversation.messages.filter(pk=message_id).select_related("parent").first()
         if message is None or (message.parent and not message.parent.is_shown):
             raise Refusal(_("That message is no longer part of the story."))
         if not message.is_shown:
             tree.follow(conversation, message)
-        live.announce(conversation, from_depth=message.depth)
+        change.redraw_from(message.depth)
 
 
 def branch(conversation_id: UUID, message_id: int) -> None:
     """End the path at a message, so that the story can go another way from there."""
-    with _changing(conversation_id) as conversation:
+    with _between_turns(conversation_id) as change:
+        conversation = change.conversation
         message = checks.shown_message(conversation, message_id)
         tree.leave(conversation, message.depth + 1)
-        live.announce(conversation, from_depth=message.depth + 1)
+        change.redraw_from(message.depth + 1)
 
 
 def unbranch(conversation_id: UUID, message_id: int) -> None:
-    with _changing(conversation_id) as conversation:
+    with _between_turns(conversation_id) as change:
+        conversation = change.conversation
         message = checks.shown_message(conversation, message_id)
         if not message.children.filter(is_shown=True).exists():
             tree.return_to_last_branch(conversation, message.pk)
-        live.announce(conversation, from_depth=message.depth + 1)
+        change.redraw_from(message.depth + 1)
 
 
-@transaction.atomic
 def delete_conversation(conversation_id: UUID) -> None:
-    conversation = live.lock(conversation_id)
-    checks.require_unlocked(conversation)
-    live.announce(conversation)
-    conversation.owner.clips.all().delete()  # they are not filed by story, and can be made again
-    conversation.delete()
+    with live.changing(conversation_id) as change:
+        checks.require_unlocked(change.conversation)
+        change.conversation.owner.clips.all().delete()  # not filed by story, and can be made again
+        Conversation.objects.filter(pk=conversation_id).delete()
 
 
 def _changeable(conversation: Conversation, message_id: int) -> Message:

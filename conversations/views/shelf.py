@@ -21,6 +21,7 @@ from conversations.access import access_conversation
 from conversations.models import Message
 from conversations.models.story import VISIBLE
 from conversations.stories import editing, exporting
+from conversations.stories.settings import toggle_pin
 from engine.markers import display_text
 
 PER_PAGE = 30
@@ -51,9 +52,7 @@ def stories(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def pin(request: HttpRequest, pk: UUID) -> HttpResponse:
-    conversation = access_conversation(signed_in(request), pk)
-    conversation.is_pinned = not conversation.is_pinned
-    conversation.save(update_fields=["is_pinned"])
+    toggle_pin(access_conversation(signed_in(request), pk).pk)
     return redirect("stories")
 
 

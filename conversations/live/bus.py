@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
 from contextlib import contextmanager
-from datetime import datetime
 from functools import cache
 from types import SimpleNamespace
 from typing import Any
@@ -14,13 +13,6 @@ from uuid import UUID, uuid4
 
 from channels.layers import get_channel_layer
 from django.db import transaction
-from django.db.models import DateTimeField, F
-from django.db.models.functions import Coalesce
-
-from common.prepared import Changes, prepared_update
-
-from .models import Conversation
-from .models.story import conversation_by_id
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +20,6 @@ SEND_SECONDS = 3
 REST_SECONDS = 0.5
 # Every process that is running turns listens here, for Stop and for requests to repeat a reply.
 RUNNING_TURNS = "turns"
-NO_MESSAGES = 2**31  # a depth past any message
 
 PROCESS = uuid4().hex
 
@@ -95,33 +86,3 @@ def _sender() -> asyncio.AbstractEventLoop:
     loop = asyncio.new_event_loop()
     threading.Thread(target=loop.run_forever, name="sender", daemon=True).start()
     return loop
-
-
-def lock(conversation_id: UUID, updated: datetime | None = None) -> Conversation:
-    """Begin a change. Call it first in a transaction: it holds other changes back until commit."""
-    if not _raise_revision(conversation_id, updated):
-        raise Conversation.DoesNotExist
-    return conversation_by_id(conversation_id)[0]
-
-
-@prepared_update
-def _raise_revision(pk: UUID, updated: datetime | None) -> Changes:
-    moment = Coalesce(updated, "updated", output_field=DateTimeField())
-    return Conversation.objects.filter(pk=pk), {"revision": F("revision") + 1, "updated": moment}
-
-
-def announce(
-    conversation: Conversation, *, from_depth: int = NO_MESSAGES, only: int | None = None
-) -> None:
-    """End a change: the path differs from a depth on, or in the one message at depth `only`."""
-    event = {
-        "type": "changed",
-        "revision": conversation.revision,
-        "from_depth": from_depth if only is None else only,
-        "only": only is not None,
-    }
-    publish_after_commit(conversation_group(conversation.pk), event)
-
-
-def silence(conversation: Conversation) -> None:
-    publish_after_commit(conversation_group(conversation.pk), {"type": "silence"})

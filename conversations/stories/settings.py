@@ -1,0 +1,35 @@
+"""What a player can set about a story, at any moment, even while a reply is being written."""
+
+from typing import Any
+from uuid import UUID
+
+from conversations import live, summaries
+from conversations.models import Conversation
+
+from . import checks
+
+
+def set_details(conversation_id: UUID, **fields: Any) -> None:
+    """The title, note, bubbles or persona. A new persona brings its name."""
+    with live.changing(conversation_id) as change:
+        conversation = change.conversation
+        checks.require_unlocked(conversation)
+        if (persona := fields.get("persona", conversation.persona)) != conversation.persona:
+            fields["user_name"] = persona.name if persona else conversation.owner.story_name
+        Conversation.objects.filter(pk=conversation_id).update(**fields)
+        change.redraw_from(0)
+
+
+def set_memory(conversation_id: UUID, facts: str, summary: str | None) -> None:
+    """A `summary` replaces the one that is in use."""
+    with live.changing(conversation_id) as change:
+        checks.require_unlocked(change.conversation)
+        Conversation.objects.filter(pk=conversation_id).update(facts=facts)
+        if summary is not None:
+            summaries.replace_in_use(change.conversation, summary)
+
+
+def toggle_pin(conversation_id: UUID) -> None:
+    with live.changing(conversation_id) as change:
+        change.conversation.is_pinned = not change.conversation.is_pinned
+        change.conversation.save(update_fields=["is_pinned"])
