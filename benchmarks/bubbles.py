@@ -18,9 +18,10 @@ from django.conf import settings
 from accounts.models import User
 from characters.models import Character
 from common.database import in_database
-from conversations import supervisor, turns
+from conversations import turns
 from conversations.models import Conversation, ModelRequest
 from conversations.stories.opening import open_conversation
+from conversations.turns import supervisor
 from engine.http import run_alone
 from engine.markers import display_text
 from engine.providers import Model

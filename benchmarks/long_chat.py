@@ -14,10 +14,11 @@ from django.conf import settings
 from accounts.models import SiteSettings, User
 from characters.models import Character
 from common.database import in_database
-from conversations import suggesting, supervisor, turns
+from conversations import turns
 from conversations.models import Conversation
 from conversations.prompting import Context
 from conversations.stories.opening import open_conversation
+from conversations.turns import suggesting, supervisor
 from engine.http import run_alone
 from engine.local import catalogue
 from engine.prompt.layout import Prompt, Said

@@ -12,7 +12,8 @@ from characters.tasks import install_voice
 from engine.speech import piper
 from engine.speech.errors import SpeechError, VoiceNotInstalledError
 
-from . import live, summaries
+from . import live
+from .prompting import summaries
 from .speech import clips, hearing
 
 logger = logging.getLogger(__name__)

@@ -6,7 +6,9 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from common.refusal import Refusal
-from conversations import bubbles, live, summaries, turns
+from conversations import live, turns
+from conversations.prompting import summaries
+from conversations.turns import bubbles
 
 from . import audit
 from .models import Action, Report

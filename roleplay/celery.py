@@ -29,7 +29,7 @@ def make_worker() -> WorkController:
 @contextmanager
 def worker_thread() -> Iterator[None]:
     """A real Celery worker inside this process."""
-    from conversations import summaries
+    from conversations.prompting import summaries
 
     worker = make_worker()
     threading.Thread(target=worker.start, name="celery", daemon=True).start()

@@ -8,7 +8,7 @@ from django.http import HttpRequest, HttpResponse
 from redis import RedisError
 
 from characters.models import Character
-from conversations import supervisor
+from conversations.turns import supervisor
 
 
 @login_not_required

@@ -16,7 +16,7 @@ from daphne.ws_protocol import WebSocketProtocol
 from django.core.management import CommandError
 from twisted.internet import defer, reactor
 
-from conversations.supervisor import drain_turns
+from conversations.turns.supervisor import drain_turns
 
 from .request_size import limit_for
 

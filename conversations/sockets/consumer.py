@@ -24,12 +24,13 @@ from accounts import quotas
 from accounts.sessions import session_user
 from common.database import in_database
 from common.refusal import Refusal
-from conversations import live, metrics, suggesting, supervisor, turns
+from conversations import live, metrics, turns
 from conversations.access import access_conversation
 from conversations.live import Frame
 from conversations.models import Conversation
 from conversations.speech.speaker import Speaker, Voices
 from conversations.stories import checks
+from conversations.turns import suggesting, supervisor
 from engine.markers import Cue, read_stored
 from engine.speech.sentences import Sentence, split_sentences
 

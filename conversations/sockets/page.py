@@ -13,10 +13,11 @@ from django.utils.translation import gettext as _
 
 from characters.models import Picture
 from common.prepared import prepared
-from conversations import bubbles, turns
+from conversations import turns
 from conversations.live import NO_MESSAGES
 from conversations.models import Conversation, Message, Turn
 from conversations.models.story import path_of
+from conversations.turns import bubbles
 from engine import markup
 from engine.live_markup import LiveMarkup
 from llms.failures import explain

@@ -7,8 +7,10 @@ from uuid import UUID
 from django.utils.translation import gettext as _
 
 from common.refusal import Refusal
-from conversations import bubbles, live, summaries, turns
+from conversations import live, turns
 from conversations.models import Conversation, Message
+from conversations.prompting import summaries
+from conversations.turns import bubbles
 from engine.markers import annotated, filter_reply, without_cues
 
 from . import checks, tree

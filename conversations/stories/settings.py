@@ -3,8 +3,9 @@
 from typing import Any
 from uuid import UUID
 
-from conversations import live, summaries
+from conversations import live
 from conversations.models import Conversation
+from conversations.prompting import summaries
 
 from . import checks
 

@@ -4,7 +4,8 @@ import json
 
 import pytest
 
-from conversations import live, supervisor
+from conversations import live
+from conversations.turns import supervisor
 from engine.providers import Failure, Model
 from tests.support.loopback import Loopback
 from tests.support.scripted_model import USUAL_REPLY, chunk

@@ -4,9 +4,11 @@ import threading
 import pytest
 
 from common.database import in_database
-from conversations import suggesting, summaries, supervisor, turns
+from conversations import turns
 from conversations.ledger import dashboard, fallback
+from conversations.prompting import summaries
 from conversations.sockets.page import Page
+from conversations.turns import suggesting, supervisor
 from engine.providers import Failure
 from llms.models import LanguageModel
 from tests.support.scripted_model import HANG_UP, ScriptedModel, Status

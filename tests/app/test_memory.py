@@ -6,8 +6,8 @@ import pytest
 from django.urls import reverse
 
 from common.refusal import Refusal
-from conversations import summaries
 from conversations.models import Cut
+from conversations.prompting import summaries
 from llms.models import LanguageModel
 from tests.support.admin_forms import submit
 from tests.support.scripted_model import HANG_UP, USUAL_SUMMARY, Status, asks_for_summary, chunk

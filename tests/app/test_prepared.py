@@ -8,8 +8,9 @@ from django.db.models import Model
 
 from accounts.models import SiteSettings
 from common.prepared import prepared
-from conversations import live, summaries
+from conversations import live
 from conversations.models import Conversation, Turn
+from conversations.prompting import summaries
 from conversations.stories.opening import open_conversation
 from llms.models import LanguageModel, Quirk
 from moderation.models import WordRule

@@ -5,9 +5,10 @@ from dataclasses import replace
 
 import pytest
 
-from conversations import suggesting, summaries
 from conversations.ledger import dashboard
+from conversations.prompting import summaries
 from conversations.sockets.page import Page
+from conversations.turns import suggesting
 from engine.providers import Failure, Model, ModelError
 from llms.choice import choose
 from llms.models import Quirk

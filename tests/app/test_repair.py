@@ -6,10 +6,11 @@ import pytest
 
 from accounts.models import SiteSettings
 from common.refusal import Refusal
-from conversations import suggesting, turns
+from conversations import turns
 from conversations.ledger import dashboard
 from conversations.models import ModelRequest
 from conversations.sockets.page import Page
+from conversations.turns import suggesting
 from tests.support.scripted_model import AT_THE_LIMIT, HANG_UP, Status
 from tests.support.turns import play, run, run_turn, story
 

@@ -30,7 +30,7 @@ def fill_site(model):
     from accounts.models import Invitation, SiteSettings, User
     from characters import revisions
     from characters.models import Character, Voice
-    from conversations import summaries
+    from conversations.prompting import summaries
     from conversations.stories import editing
     from conversations.stories.opening import open_conversation
     from engine.providers import Model

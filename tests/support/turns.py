@@ -4,7 +4,8 @@ import uuid
 from concurrent.futures import ThreadPoolExecutor
 
 from common.database import in_database
-from conversations import supervisor, turns
+from conversations import turns
+from conversations.turns import supervisor
 from engine.http import run_alone
 
 

@@ -11,9 +11,10 @@ from accounts.access import command_user
 from characters.access import command_character
 from common.database import in_database
 from common.refusal import Refusal
-from conversations import supervisor, turns
+from conversations import turns
 from conversations.models import Conversation, Message, Turn
 from conversations.stories.opening import open_conversation
+from conversations.turns import supervisor
 from engine.http import close_clients
 from engine.markers import cues_in, display_text
 from llms.builtin import prepare_model

@@ -14,6 +14,11 @@ from django.utils.translation import gettext as _
 from accounts import quotas
 from common.database import in_database
 from common.refusal import Refusal
+from conversations import ledger, live, turns
+from conversations.ledger.fallback import Attempt, newest_part
+from conversations.models import Conversation, Cut, Message, ModelRequest
+from conversations.prompting import Context
+from conversations.stories import checks
 from engine.prompt import wording
 from engine.providers import ModelError
 from engine.replies import lists
@@ -21,11 +26,7 @@ from engine.replies.bubbles import Moment, usable
 from llms.choice import Choice, choose
 from llms.failures import explain
 
-from . import bubbles, ledger, live, turns
-from .ledger.fallback import Attempt, newest_part
-from .models import Conversation, Cut, Message, ModelRequest
-from .prompting import Context
-from .stories import checks
+from . import bubbles
 
 logger = logging.getLogger(__name__)
 

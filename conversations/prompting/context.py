@@ -13,6 +13,8 @@ from django.db.models import QuerySet
 from characters.models import LoreEntry
 from characters.persona import LORE_SHARE, persona_of
 from common.prepared import prepared
+from conversations.models import Conversation, Cut, FiredLore, Message, Summary
+from conversations.models.story import VISIBLE, path_of
 from engine.markers import annotated, display_text, filter_reply
 from engine.prompt import lore, wording
 from engine.prompt.layout import Prompt, Role, Said, memory_text
@@ -20,9 +22,6 @@ from engine.prompt.tokens import Calibration
 from engine.prompt.window import Window
 from engine.speech.speakable import language_of, main_language
 from llms.choice import Choice
-
-from .models import Conversation, Cut, FiredLore, Message, Summary
-from .models.story import VISIBLE, path_of
 
 
 class Line(NamedTuple):

@@ -6,9 +6,8 @@ from uuid import UUID
 
 from django.core.cache import cache
 
+from conversations.models import Conversation, Message
 from engine.markers import contains_ephemeral
-
-from .models import Conversation, Message
 
 logger = logging.getLogger(__name__)
 

@@ -15,9 +15,10 @@ from django.db import Error as DatabaseError
 
 from common.database import in_database
 from common.queueing import enqueue
+from conversations import live, metrics, tasks, turns
+from conversations.models import Turn
 
-from . import live, metrics, suggesting, tasks, turns
-from .models import Turn
+from . import suggesting
 from .runner import Runner
 
 logger = logging.getLogger(__name__)

@@ -16,6 +16,11 @@ from accounts.models import SiteSettings
 from characters.access import sees_mature
 from common.prepared import prepared
 from common.refusal import Refusal
+from conversations import ledger, live
+from conversations.models import Conversation, Cut, Message, ModelRequest, Turn
+from conversations.prompting import Context, summaries
+from conversations.stories import tree
+from conversations.stories.checks import checked, require_unlocked, shown_message
 from engine.markers import Cast, without_cues
 from engine.prompt import wording
 from engine.prompt.grammar import reply_grammar
@@ -24,11 +29,7 @@ from llms import quirks
 from llms.choice import choose
 from llms.failures import explain
 
-from . import bubbles, ledger, live, summaries
-from .models import Conversation, Cut, Message, ModelRequest, Turn
-from .prompting import Context
-from .stories import tree
-from .stories.checks import checked, require_unlocked, shown_message
+from . import bubbles
 
 # Sent, before the commit, when a message's text is final and when a chat has been imported.
 written = Signal()

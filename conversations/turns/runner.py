@@ -10,6 +10,9 @@ from django.db import Error as DatabaseError
 
 from common.database import in_database, uninterrupted
 from common.refusal import Refusal
+from conversations import live, turns
+from conversations.ledger import fallback
+from conversations.models import Turn
 from engine.live_markup import LiveMarkup
 from engine.markers import Cue, Event, Suggestions, Text, annotated, display_text
 from engine.markers.options import MAX_OPTIONS
@@ -18,9 +21,7 @@ from engine.replies import Reading, ReplyReader, Retraction
 from engine.replies.bubbles import Moment, usable
 from engine.speech.sentences import Sentence, SentenceSplitter
 
-from . import live, suggesting, turns
-from .ledger import fallback
-from .models import Turn
+from . import suggesting
 
 logger = logging.getLogger(__name__)
 

@@ -13,6 +13,10 @@ from django.utils import timezone
 
 from common.database import in_database
 from common.refusal import Refusal
+from conversations import ledger, live
+from conversations.ledger import GAVE_WAY
+from conversations.ledger.fallback import Attempt
+from conversations.models import Conversation, Cut, Message, ModelRequest, Summary, Turn
 from engine.http import run_alone
 from engine.markers import annotated, display_text, filter_reply
 from engine.prompt import wording
@@ -22,11 +26,7 @@ from engine.providers import Failure, ModelError, complete_text
 from engine.replies import read_answer
 from llms.choice import choose
 
-from . import ledger, live
-from .ledger import GAVE_WAY
-from .ledger.fallback import Attempt
-from .models import Conversation, Cut, Message, ModelRequest, Summary, Turn
-from .prompting import Context, current_cut, latest_summary, lines_of, recut
+from . import Context, current_cut, latest_summary, lines_of, recut
 
 GIVE_UP_AFTER = 3  # failures within REST
 REST = timedelta(minutes=10)
