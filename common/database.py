@@ -1,37 +1,42 @@
-"""Database work from the event loop."""
+"""Database work from the event loop, and from long jobs, so that none of it holds up the rest."""
 
 import asyncio
+import contextvars
+import threading
 from collections.abc import Callable, Coroutine
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, ParamSpec, TypeVar
 
-from asgiref.sync import sync_to_async
 from django.db import Error as DatabaseError
 from django.db import connection
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
-# SQLite has one writer, and a queue is quicker than its lock's sleeps.
+# SQLite has one writer, and a queue is quicker and fairer than its lock's sleeps.
 _IS_SQLITE = connection.vendor == "sqlite"
-_threads = ThreadPoolExecutor(1 if _IS_SQLITE else 6, "database")
+_writers = ThreadPoolExecutor(1 if _IS_SQLITE else 6, "database")
+_readers = ThreadPoolExecutor(8, "reader")
 
 
 async def in_database(action: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    """Run a synchronous action. No pooled connection is held once it returns."""
+    """Run a short write on the database thread. No pooled connection is held once it returns."""
+    return await asyncio.wrap_future(_submit(_writers, lambda: action(*args, **kwargs)))
 
-    def run() -> T:
-        keep_connection = _IS_SQLITE
-        try:
-            return action(*args, **kwargs)
-        except DatabaseError:
-            keep_connection = False
-            raise
-        finally:
-            if not keep_connection:
-                connection.close()
 
-    return await sync_to_async(run, thread_sensitive=False, executor=_threads)()
+async def in_reader(action: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Run what reads, plans or renders. It may take its time, and writes only by `queued`."""
+    return await asyncio.wrap_future(_submit(_readers, lambda: action(*args, **kwargs)))
+
+
+def queued(write: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """Make a short write from any thread, in its turn among the players' own."""
+    is_writing = threading.current_thread().name.startswith("database") or (
+        connection.in_atomic_block
+    )
+    if is_writing or not _IS_SQLITE:
+        return write(*args, **kwargs)
+    return _submit(_writers, lambda: write(*args, **kwargs)).result()
 
 
 async def uninterrupted(step: Coroutine[Any, Any, T]) -> T:
@@ -42,3 +47,18 @@ async def uninterrupted(step: Coroutine[Any, Any, T]) -> T:
     except asyncio.CancelledError:
         await task
         raise
+
+
+def _submit(threads: ThreadPoolExecutor, action: Callable[[], T]) -> Future[T]:
+    def run() -> T:
+        keep_connection = _IS_SQLITE
+        try:
+            return action()
+        except DatabaseError:
+            keep_connection = False
+            raise
+        finally:
+            if not keep_connection:
+                connection.close()
+
+    return threads.submit(contextvars.copy_context().run, run)  # it holds the player's language
