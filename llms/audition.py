@@ -1,7 +1,7 @@
 """Two real turns of a short story, to see what a model makes of them before any player does."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import UTC, datetime
 from uuid import uuid4
 
@@ -129,7 +129,7 @@ def audition(choice: Choice, language: str, played: Callable[[Played], None]) ->
 def _reply(
     choice: Choice, request: Request, cast: Cast, *, is_retry: bool = False
 ) -> tuple[str, tuple[str, ...], Outcome]:
-    choice, outcome = _as_known(choice), Outcome()
+    choice, outcome = choice.with_quirks(), Outcome()
 
     async def ask() -> str:
         async with choice.reached() as model:
@@ -144,14 +144,14 @@ def _reply(
     if display_text(text := annotated(events)):
         found = (event.options for event in events if isinstance(event, Suggestions))
         return text, next(found, ()), outcome
-    has_more_room = _as_known(choice).model.thinking_tokens > choice.model.thinking_tokens
+    has_more_room = choice.with_quirks().model.thinking_tokens > choice.model.thinking_tokens
     if not is_retry and (has_more_room or choice.model.repairs_bubbles):
         return _reply(choice, request, cast, is_retry=True)
     raise ModelError(Failure.EMPTY)
 
 
 def _list(choice: Choice, request: Request, moment: Moment) -> tuple[str, ...]:
-    choice, outcome = _as_known(choice), Outcome()
+    choice, outcome = choice.with_quirks(), Outcome()
 
     async def ask() -> tuple[str, ...]:
         async with choice.reached() as model:
@@ -160,7 +160,3 @@ def _list(choice: Choice, request: Request, moment: Moment) -> tuple[str, ...]:
     options = run_alone(ask())
     quirks.remember(choice.model, outcome)
     return options
-
-
-def _as_known(choice: Choice) -> Choice:
-    return replace(choice, model=quirks.applied(choice.model))

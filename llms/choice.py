@@ -69,6 +69,10 @@ class Choice:
         """Reminded of its list, a small model writes none all the same, and a worse story."""
         return not self.is_small
 
+    def with_quirks(self) -> "Choice":
+        """With whatever has been learnt about the model since it was chosen."""
+        return replace(self, model=quirks.applied(self.model))
+
     def fallback(self) -> "Choice | None":
         """It has none of its own, so that two models that name each other come to an end."""
         row = LanguageModel.objects.filter(pk=self.fallback_id or 0).first()
