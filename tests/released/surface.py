@@ -58,7 +58,7 @@ def find(name):
 def parameters(thing):
     """Its signature without types or values, or nothing if it is not for calling."""
     is_ours = inspect.isclass(thing) and (
-        dataclasses.is_dataclass(thing) or inspect.isfunction(vars(thing).get("__init__"))
+        dataclasses.is_dataclass(thing) or inspect.isfunction(thing.__init__)
     )
     if not (is_ours or inspect.isroutine(thing)) or isinstance(thing, cached_property):
         return ""
