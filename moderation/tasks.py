@@ -7,8 +7,8 @@ from django.dispatch import receiver
 
 from common.prepared import prepared
 from common.queueing import enqueue
-from conversations import turns
 from conversations.models import Conversation, Message
+from conversations.stories import signals
 
 from .models import WordRule
 from .reporting import apply_rules
@@ -19,12 +19,12 @@ def check_words(lookup: dict[str, Any]) -> None:
     apply_rules(Message.objects.filter(**lookup))
 
 
-@receiver(turns.written)
+@receiver(signals.written)
 def _message_written(message: Message, **kwargs: Any) -> None:
     _check_later({"pk": message.pk})
 
 
-@receiver(turns.imported)
+@receiver(signals.imported)
 def _chat_imported(conversation: Conversation, **kwargs: Any) -> None:
     _check_later({"conversation": str(conversation.pk)})
 

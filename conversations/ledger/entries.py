@@ -3,6 +3,7 @@
 import zlib
 from dataclasses import dataclass, replace
 from decimal import Decimal
+from typing import TYPE_CHECKING
 from uuid import UUID
 
 from django.db.models import BigAutoField, QuerySet
@@ -10,13 +11,15 @@ from django.db.models import BigAutoField, QuerySet
 from accounts import quotas
 from common.prepared import prepared
 from conversations.models import Conversation, ModelRequest
-from conversations.prompting import Context
 from engine.prompt.layout import Prompt
 from engine.prompt.tokens import Calibration, estimate_tokens
 from engine.providers import Outcome, Request, Usage
 from engine.providers.gemini_cache import DEFAULT_SECONDS
 from llms import quirks
 from llms.choice import Choice
+
+if TYPE_CHECKING:
+    from conversations.prompting import PromptContext
 
 Cause = ModelRequest.Cause
 CHECKSUM_BYTES = 4
@@ -56,7 +59,7 @@ def calibration(previous: ModelRequest | None, choice: Choice) -> Calibration:
 
 
 def open_entry(
-    context: Context,
+    context: "PromptContext",
     purpose: ModelRequest.Purpose,
     prompt: Prompt,
     previous: ModelRequest | None,

@@ -6,11 +6,10 @@ from django.utils.translation import gettext as _
 
 from conversations import ledger
 from conversations.models import Conversation, Message, ModelRequest
-from conversations.prompting import Context, lines_of
+from conversations.prompting import PromptContext, Stretch, lines_of, read_context
 from engine.prompt import wording
 from engine.prompt.layout import OPENING
 from engine.prompt.tokens import estimate_tokens
-from llms.choice import choose
 
 
 @dataclass(frozen=True)
@@ -37,10 +36,10 @@ def inspect(row: ModelRequest) -> Inspection:
     assert conversation is not None
     branch = _branch(conversation, row.last_message, row.cut.keep_from if row.cut else 0)
     lines = lines_of(conversation.messages.filter(pk__in=branch))
-    context = Context(conversation, choose(conversation.character.model), row.cut, lines)
+    context = read_context(conversation, stretch=Stretch(row.cut, lines), before=row.pk)
     prompt = context.prompt(_tail(row, context))
 
-    previous = ledger.previous_request(conversation, before=row.pk)
+    previous = context.previous
     sent, rebuilt = ledger.checksums(row.fingerprint), ledger.checksums(ledger.fingerprint(prompt))
     shared = ledger.first_difference(row, previous) if previous else 0
     if shared is None:
@@ -68,7 +67,7 @@ def _branch(conversation: Conversation, last: Message | None, keep_from: int) ->
     return branch
 
 
-def _tail(row: ModelRequest, context: Context) -> str:
+def _tail(row: ModelRequest, context: PromptContext) -> str:
     if row.purpose == ModelRequest.Purpose.SUMMARY:
         return wording.summary_tail(context.window.summary_tokens)
     if row.purpose in (ModelRequest.Purpose.SUGGESTIONS, ModelRequest.Purpose.REPAIR):

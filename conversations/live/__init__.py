@@ -16,7 +16,7 @@ from .bus import (
     user_group,
     watching,
 )
-from .changes import NO_MESSAGES, Change, announce, changing, holding, lock, silence
+from .changes import NO_MESSAGES, Change, Overtaken, announce, changing, holding, lock, silence
 
 __all__ = [
     "NO_MESSAGES",
@@ -26,6 +26,7 @@ __all__ = [
     "SEND_SECONDS",
     "Change",
     "Frame",
+    "Overtaken",
     "Watcher",
     "announce",
     "changing",

@@ -53,11 +53,17 @@ def changing(conversation_id: UUID, *, updated: datetime | None = None) -> Itera
         change._announce()
 
 
+class Overtaken(Exception):  # noqa: N818
+    """The story has changed since it was read, so what was decided must be decided again."""
+
+
 @contextmanager
-def holding(conversation_id: UUID, *, at_revision: int) -> Iterator[bool]:
-    """The same lock, for records that no page shows. Gives whether the story is as it was read."""
+def holding(as_read: Conversation) -> Iterator[None]:
+    """The same lock, for records that no page shows, and only if the story is as it was read."""
     with transaction.atomic():
-        yield bool(_hold(conversation_id, at_revision))
+        if not _hold(as_read.pk, as_read.revision):
+            raise Overtaken
+        yield
 
 
 @prepared_update

@@ -95,6 +95,12 @@ def conversation_by_id(pk: uuid.UUID) -> models.QuerySet[Conversation]:
     return found.defer("character__card")
 
 
+def get_conversation(pk: uuid.UUID) -> Conversation:
+    if conversation := conversation_by_id.first(pk):
+        return conversation
+    raise Conversation.DoesNotExist
+
+
 class Message(models.Model):
     """A node in a conversation's tree. Siblings are alternatives to each other."""
 

@@ -1,27 +1,26 @@
-"""Builds a conversation's prompt from what is stored, and makes its cuts. See docs/cost.md."""
+"""Reads all that a prompt is made from. Nothing here writes."""
 
-from collections import defaultdict
+import copy
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import datetime
 from functools import cached_property
-from typing import NamedTuple, cast
+from typing import Any, NamedTuple, Self, cast
 from uuid import UUID
 
 from django.db.models import QuerySet
 
 from characters.models import LoreEntry
-from characters.persona import LORE_SHARE, persona_of
+from characters.persona import persona_of
 from common.prepared import prepared
-from conversations.models import Conversation, Cut, FiredLore, Message, Summary
+from conversations import ledger
+from conversations.models import Conversation, Cut, FiredLore, Message, ModelRequest, Summary
 from conversations.models.story import VISIBLE, path_of
-from engine.markers import annotated, display_text, filter_reply
 from engine.prompt import lore, wording
 from engine.prompt.layout import Prompt, Role, Said, memory_text
-from engine.prompt.tokens import Calibration
 from engine.prompt.window import Window
 from engine.speech.speakable import language_of, main_language
-from llms.choice import Choice
+from llms.choice import Choice, choose
 
 
 class Line(NamedTuple):
@@ -74,30 +73,51 @@ def latest_summary(conversation: Conversation) -> Summary | None:
     return summaries.order_by("-through__depth", "-pk").first()
 
 
-class Context:
-    """Everything that the model is to know: the head, one cut's memory, and the lines since."""
+class Stretch(NamedTuple):
+    """A cut, and lines from it on."""
+
+    cut: Cut | None
+    lines: list[Line]
+
+    @classmethod
+    def now(cls, conversation: Conversation) -> "Stretch":
+        cut = current_cut(conversation)
+        since_cut = _sent_since(conversation.pk, cut.keep_from if cut else 0)
+        return cls(cut, list(map(Line._make, since_cut)))
+
+
+class PromptContext:
+    """Everything that the model is to know: the head, one cut's memory, and the lines since.
+
+    A decision, such as a cut, gives a new context. `drafts.commit` stores what was decided.
+    """
+
+    previous: ModelRequest | None = None  # the request whose prefix the provider may hold
+    new_lore: tuple[FiredLore, ...] = ()
+    new_cuts: tuple[tuple[Cut, list[FiredLore]], ...] = ()  # each with the lore that it carries
 
     def __init__(
         self, conversation: Conversation, choice: Choice, cut: Cut | None, lines: list[Line]
     ) -> None:
-        self.summary = cut.summary if cut else None
         self.conversation, self.choice, self.cut, self.lines = conversation, choice, cut, lines
+        self.summary = cut.summary if cut else None
         model = choice.model
         self.window = Window(model.context_tokens, model.reply_tokens + model.thinking_in_window)
-        self._macros = conversation.macros()
-        self._lore_budget = int(choice.model.context_tokens * LORE_SHARE)
-        entries = _enabled_lore(conversation.character_id)
-        self._entries = [(entry.constant, entry.as_lore()) for entry in entries]
-        self._carried = list(cut.carried_lore.all()) if cut else []
-        self._fired: defaultdict[int, list[FiredLore]] = defaultdict(list)
+        self._prompts: dict[str, Prompt] = {}
+        self.macros = conversation.macros()
+        self.constant_lore: list[lore.Lore] = []
+        self.keyed_lore: list[lore.Lore] = []
+        for entry in _enabled_lore(conversation.character_id):
+            (self.constant_lore if entry.constant else self.keyed_lore).append(entry.as_lore())
+        self.carried = list(cut.carried_lore.all()) if cut else []
+        self.fired: dict[int, list[FiredLore]] = {}  # by message
         for fired in _fired_since(conversation.pk, self.keep_from):
-            self._fired[fired.message_id].append(fired)
+            self.fired.setdefault(fired.message_id, []).append(fired)
 
-    @classmethod
-    def now(cls, conversation: Conversation, choice: Choice) -> "Context":
-        cut = current_cut(conversation)
-        since_cut = _sent_since(conversation.pk, cut.keep_from if cut else 0)
-        return cls(conversation, choice, cut, list(map(Line._make, since_cut)))
+    def but(self, **changes: Any) -> Self:
+        changed = copy.copy(self)
+        vars(changed).update(changes, _prompts={})
+        return changed
 
     @property
     def keep_from(self) -> int:
@@ -116,8 +136,8 @@ class Context:
 
     @cached_property
     def persona(self) -> wording.Persona:
-        constant = [entry for is_constant, entry in self._entries if is_constant]
-        return persona_of(self.conversation.character, constant, self.window.context_tokens)
+        character = self.conversation.character
+        return persona_of(character, self.constant_lore, self.window.context_tokens)
 
     @cached_property
     def head(self) -> str:
@@ -125,7 +145,7 @@ class Context:
         return wording.head_text(
             self.persona,
             conversation.cast,
-            self._macros,
+            self.macros,
             about_user=conversation.persona.description if conversation.persona else "",
             suggest=conversation.offers_bubbles,
         )
@@ -141,14 +161,19 @@ class Context:
         )
 
     def prompt(self, tail: str) -> Prompt:
+        if tail not in self._prompts:  # a prompt remembers its count of tokens
+            self._prompts[tail] = self._build(tail)
+        return self._prompts[tail]
+
+    def _build(self, tail: str) -> Prompt:
         memory = memory_text(
             self.summary.text if self.summary else "",
             self.conversation.facts,
-            [fired.text for fired in self._carried],
+            [fired.text for fired in self.carried],
             was_cut=self.cut is not None,
         )
         history = tuple(
-            Said(cast(Role, line.role), line.text, tuple(f.text for f in self._fired[line.id]))
+            Said(cast(Role, line.role), line.text, tuple(f.text for f in self.lore_in([line])))
             for line in self.lines
         )
         return Prompt(self.head, memory, history, tail)
@@ -158,77 +183,20 @@ class Context:
         used = self.window.calibration.correct(prompt.tokens) + self.choice.model.thinking_in_window
         return self.window.context_tokens - used
 
-    def calibrate(self, calibration: Calibration) -> None:
-        self.window = replace(self.window, calibration=calibration)
-
-    def fire_lore(self) -> None:
-        """Store what the newest line calls up. An entry that the model can see does not repeat."""
-        character, newest = self.conversation.character, self.lines[-1]
-        present = {fired.entry_id for fired in self._lore_in(self.lines) + self._carried}
-        waiting = [e for constant, e in self._entries if not constant and e.id not in present]
-        if not waiting:
-            return
-        called = lore.fire(
-            waiting,
-            _scannable(self.lines[-character.lore_scan_depth :]),
-            budget=min(character.lore_budget or self._lore_budget, self._lore_budget),
-            recursive=character.lore_is_recursive,
-            scannable=lambda content: self._macros.expand(content, for_scanning=True),
-        )
-        texts = {entry.id: self._frozen(entry.content) for entry in called}
-        self._fired[newest.id] += FiredLore.objects.bulk_create(
-            FiredLore(message_id=newest.id, entry_id=entry_id, text=text)
-            for entry_id, text in texts.items()
-            if text
-        )
-
-    def adopt_late_summary(self) -> None:
-        """One more miss is cheaper than a character who has forgotten the story."""
-        if self.cut and self.cut.has_gap:
-            summary = latest_summary(self.conversation)
-            if summary and summary.through.depth >= self.keep_from - 1:
-                self.cut, self.summary = recut(self.cut, summary, Cut.Reason.SUMMARY), summary
-
-    def cut_block(self, tail: str, reason: Cut.Reason) -> bool:
-        """Drop the oldest large block of history. False if there is nothing left to drop."""
-        if len(self.lines) < 2:
-            return False
-        summary = latest_summary(self.conversation)
-        unsummarised = (
-            sum(line.depth > summary.through.depth for line in self.lines) if summary else None
-        )
-        kept = self.lines[-self.window.messages_to_keep(self.prompt(tail), unsummarised) :]
-        leaving = self._carried + self._lore_in(self.lines[: -len(kept)])
-        self._carried = self._still_wanted(leaving, kept)
-        self.cut = self.conversation.cuts.create(
-            at_id=kept[-1].id, keep_from=kept[0].depth, summary=summary, reason=reason
-        )
-        self.cut.carried_lore.set(self._carried)
-        self.lines, self.summary = kept, summary
-        return True
-
-    def _lore_in(self, lines: Sequence[Line]) -> list[FiredLore]:
-        return [fired for line in lines for fired in self._fired[line.id]]
-
-    def _still_wanted(self, leaving: list[FiredLore], kept: Sequence[Line]) -> list[FiredLore]:
-        """Lore that the kept lines still mention. The rest can fire again when it comes up."""
-        by_entry = {fired.entry_id: fired for fired in leaving}
-        candidates = [entry for _, entry in self._entries if entry.id in by_entry]
-        wanted = lore.fire(candidates, _scannable(kept), budget=self.window.carried_lore_tokens)
-        return sorted((by_entry[entry.id] for entry in wanted), key=lambda fired: fired.pk)
-
-    def _frozen(self, content: str) -> str:
-        return annotated(filter_reply(self._macros.expand(content), self.conversation.cast))
+    def lore_in(self, lines: Sequence[Line]) -> list[FiredLore]:
+        return [fired for line in lines for fired in self.fired.get(line.id, ())]
 
 
-def recut(cut: Cut, summary: Summary, reason: Cut.Reason) -> Cut:
-    """The same cut with another summary."""
-    new = cut.conversation.cuts.create(
-        at_id=cut.at_id, keep_from=cut.keep_from, summary=summary, reason=reason
-    )
-    new.carried_lore.set(cut.carried_lore.all())
-    return new
-
-
-def _scannable(lines: Sequence[Line]) -> str:
-    return "\n".join(display_text(line.text) for line in lines)
+def read_context(
+    conversation: Conversation,
+    choice: Choice | None = None,
+    stretch: Stretch | None = None,
+    *,
+    before: int | None = None,
+) -> PromptContext:
+    """By default, the story as it is now, for its own model. `before` is a past request."""
+    choice = choice or choose(conversation.character.model)
+    context = PromptContext(conversation, choice, *(stretch or Stretch.now(conversation)))
+    previous = ledger.previous_request(conversation, before)
+    window = replace(context.window, calibration=ledger.calibration(previous, choice))
+    return context.but(previous=previous, window=window)

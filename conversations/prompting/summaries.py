@@ -8,10 +8,10 @@ from datetime import timedelta
 from itertools import takewhile
 from uuid import UUID
 
-from django.db import connection, transaction
+from django.db import connection
 from django.utils import timezone
 
-from common.database import in_database
+from common.database import in_reader, queued
 from common.refusal import Refusal
 from conversations import ledger, live
 from conversations.ledger import GAVE_WAY
@@ -24,9 +24,10 @@ from engine.prompt.tokens import estimate_tokens
 from engine.prompt.window import newest_within
 from engine.providers import Failure, ModelError, complete_text
 from engine.replies import read_answer
-from llms.choice import choose
 
-from . import Context, current_cut, latest_summary, lines_of, recut
+from .context import PromptContext, Stretch, current_cut, latest_summary, lines_of, read_context
+from .cuts import recut
+from .drafts import Draft, commit, settled
 
 GIVE_UP_AFTER = 3  # failures within REST
 REST = timedelta(minutes=10)
@@ -39,7 +40,7 @@ shutting_down = threading.Event()
 def summarise(conversation_id: UUID) -> None:
     for _ in range(CATCH_UP_WINDOWS + 1):
         with suppress(Conversation.DoesNotExist, Refusal):
-            planned = _plan(conversation_id)
+            planned = settled(conversation_id, _plan)
             if planned and _write(*planned):
                 continue
         return
@@ -81,24 +82,20 @@ def discard_prepared(message: Message) -> None:
     conversation.summaries.filter(through__depth__gte=message.depth).exclude(pk__in=used).delete()
 
 
-@transaction.atomic
-def _plan(conversation_id: UUID) -> tuple[Context, ledger.Entry] | None:
-    conversation = Conversation.objects.get(pk=conversation_id)
+def _plan(conversation: Conversation) -> tuple[PromptContext, ledger.Entry] | None:
     failed = conversation.requests.filter(
         purpose=ModelRequest.Purpose.SUMMARY, created__gt=timezone.now() - REST
     ).exclude(failure__in=("", GAVE_WAY))
     if failed.count() >= GIVE_UP_AFTER:
         return None
-    context = Context.now(conversation, choose(conversation.character.model))
-    previous = ledger.previous_request(conversation)
-    context.calibrate(ledger.calibration(previous, context.choice))
+    context = read_context(conversation)
     window, newest = context.window, latest_summary(conversation)
     tail = wording.summary_tail(window.summary_tokens)
     covered = newest.through.depth if newest else -1
     if catching_up := covered < context.keep_from - 1:
         context = _missed_lines(context, newest, tail)
     else:
-        _leave_out_unfinished(context)
+        context = _without_unfinished(context)
         prepared = covered > (context.cut.summarised_depth if context.cut else -1)
         if prepared or not window.nearly_full(context.prompt(tail)):
             return None
@@ -106,39 +103,34 @@ def _plan(conversation_id: UUID) -> tuple[Context, ledger.Entry] | None:
     room = context.room_after(prompt)
     if not context.lines or room < window.summary_tokens / 2:
         return None
-    return context, ledger.open_entry(
-        context,
-        ModelRequest.Purpose.SUMMARY,
-        prompt,
-        previous,
-        max_tokens=min(window.summary_tokens, room),
-        shares_prefix=not catching_up,
-    )
+    purpose, max_tokens = ModelRequest.Purpose.SUMMARY, min(window.summary_tokens, room)
+    draft = Draft(context, purpose, prompt, max_tokens, shares_prefix=not catching_up)
+    return context, commit(draft)
 
 
-def _leave_out_unfinished(context: Context) -> None:
+def _without_unfinished(context: PromptContext) -> PromptContext:
     """Summarise through the player's last line: the reply to it may yet be regenerated."""
-    while context.lines and context.lines[-1].role != Message.Role.USER:
-        context.lines.pop()
+    lines = context.lines.copy()
+    while lines and lines[-1].role != Message.Role.USER:
+        lines.pop()
+    return context.but(lines=lines)
 
 
-def _missed_lines(context: Context, newest: Summary | None, tail: str) -> Context:
+def _missed_lines(context: PromptContext, newest: Summary | None, tail: str) -> PromptContext:
     """The next windowful of lines that left the prompt with no summary to stand for them."""
     conversation, start = context.conversation, newest.through.depth + 1 if newest else 0
     lines = lines_of(conversation.path().filter(depth__gte=start, depth__lt=context.keep_from))
-    missed = Context(conversation, context.choice, None, lines)
-    missed.summary = newest
+    missed = read_context(conversation, context.choice, Stretch(None, lines)).but(summary=newest)
     prompt = missed.prompt(tail)
     window = context.window
     usable = (window.limit - 2 * window.summary_tokens) / max(1, window.calibration.scale)
     room = usable - replace(prompt, history=()).tokens
     skipped = len(lines) - max(1, newest_within(prompt.history, room * CATCH_UP_WINDOWS))
     taken = max(1, newest_within(prompt.history[skipped:][::-1], room))
-    missed.lines = lines[skipped : skipped + taken]
-    return missed
+    return missed.but(lines=lines[skipped : skipped + taken])
 
 
-def _write(context: Context, entry: ledger.Entry) -> bool:
+def _write(context: PromptContext, entry: ledger.Entry) -> bool:
     connection.close()  # none is held while the model writes
     attempt = Attempt(entry)
     text, failure = "", ""
@@ -152,16 +144,16 @@ def _write(context: Context, entry: ledger.Entry) -> bool:
         failure = error.failure
     except asyncio.CancelledError:
         failure = GAVE_WAY
-    ledger.close_entry(attempt.entry, attempt.outcome, failure)
-    return not failure and _store(context, text)
+    queued(ledger.close_entry, attempt.entry, attempt.outcome, failure)
+    return not failure and queued(_store, context, text)
 
 
-def _store(context: Context, text: str) -> bool:
+def _store(context: PromptContext, text: str) -> bool:
     with live.changing(context.conversation.pk) as change:
         return _store_if_true(change.conversation, context, text)
 
 
-def _store_if_true(conversation: Conversation, context: Context, text: str) -> bool:
+def _store_if_true(conversation: Conversation, context: PromptContext, text: str) -> bool:
     read = context.lines
     still = lines_of(conversation.path().filter(depth__range=(read[0].depth, read[-1].depth)))
     if still != read or latest_summary(conversation) != context.summary:
@@ -180,7 +172,7 @@ async def _ask(attempt: Attempt) -> str:
     players = Turn.objects.filter(state=Turn.State.RUNNING, heartbeat__gt=attempt.entry.row.created)
     while not (await asyncio.wait([writing], timeout=_POLL_SECONDS))[0]:
         if shutting_down.is_set() or (
-            attempt.entry.choice.local and await in_database(players.exists)
+            attempt.entry.choice.local and await in_reader(players.exists)
         ):
             writing.cancel()
     return await writing

@@ -152,13 +152,17 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         assert self.speaker
         match command.type:
             case "send":
-                claim = partial(turns.send_line, self.pk, command.id, command.text, command.message)
+                claim = partial(
+                    turns.claim_line, self.pk, command.id, command.text, command.message
+                )
                 await self._start(claim, command)
                 await self.send_frame({"type": "accepted", "id": command.id})
             case "regenerate":
-                await self._start(partial(turns.regenerate, self.pk, command.message), command)
+                await self._start(
+                    partial(turns.claim_alternative, self.pk, command.message), command
+                )
             case "continue":
-                await self._start(partial(turns.continue_reply, self.pk), command)
+                await self._start(partial(turns.claim_continuation, self.pk), command)
             case "stop" | "interrupt":
                 self.speaker.hush()
                 if command.type == "interrupt" and command.message:
@@ -178,13 +182,13 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
                     await in_database(self._check_session)
                     await self.catch_up()
 
-    async def _start(self, claim: Callable[[], turns.Plan | None], command: Command) -> None:
-        def checked_claim() -> turns.Plan | None:
+    async def _start(self, claim: Callable[[], turns.Claim | None], command: Command) -> None:
+        def checked_claim() -> turns.Claim | None:
             self._check_session()
             return turns.within_limits(self.user.pk, claim)
 
         async def claim_and_run() -> turns.Plan | None:
-            if plan := await in_database(checked_claim):
+            if plan := await supervisor.prepare(checked_claim):
                 supervisor.start(plan, spoken=command.speak)
             return plan
 

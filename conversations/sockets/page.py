@@ -17,7 +17,7 @@ from conversations import turns
 from conversations.live import NO_MESSAGES
 from conversations.models import Conversation, Message, Turn
 from conversations.models.story import path_of
-from conversations.turns import bubbles
+from conversations.turns import bubbles, suggesting
 from engine import markup
 from engine.live_markup import LiveMarkup
 from llms.failures import explain
@@ -62,8 +62,8 @@ class Page:
             self.turn.refresh_from_db()
         self.conversation = conversation
         # Read before the bubbles are, which are stored before this is cleared.
-        is_repair = bubbles.coming.get(conversation.pk)
-        self.is_suggesting, self.is_repairing = is_repair is not None, bool(is_repair)
+        errand = suggesting.errand_for(conversation.pk)
+        self.is_suggesting, self.is_repairing = bool(errand), bool(errand and errand.is_repair)
         self.running = self.turn if self.turn and self.turn.is_running else None
 
     def newest(self, from_depth: int = 0, before: int = NO_MESSAGES) -> list[Shown]:

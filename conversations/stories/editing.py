@@ -13,7 +13,7 @@ from conversations.prompting import summaries
 from conversations.turns import bubbles
 from engine.markers import annotated, filter_reply, without_cues
 
-from . import checks, tree
+from . import checks, signals, tree
 
 MAX_EDITS = 200  # of one message
 
@@ -45,7 +45,7 @@ def edit(conversation_id: UUID, message_id: int, text: str) -> None:
             message.save()
             bubbles.remember(message, ())
             summaries.discard_prepared(message)
-            turns.written.send(Message, message=message)
+            signals.written.send(Message, message=message)
         change.redraw(message.depth)
 
 

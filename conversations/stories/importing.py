@@ -9,14 +9,13 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from characters.models import Character
-from conversations import turns
 from conversations.models import Conversation, Message
 from conversations.models.story import MAX_NOTE
 from engine.files.chat import Chat, Version
 from engine.files.documents import FileError, Warnings
 from engine.markers import annotated, display_text, filter_reply, without_cues, without_ephemeral
 
-from . import tree
+from . import signals, tree
 
 
 def import_chat(
@@ -44,7 +43,7 @@ def import_chat(
             conversation=conversation, is_shown=True, depth=OuterRef("depth") - 1
         )
         conversation.messages.update(parent=Subquery(before.values("pk")))
-        turns.imported.send(Conversation, conversation=conversation)
+        signals.imported.send(Conversation, conversation=conversation)
     return conversation
 
 

@@ -1,4 +1,4 @@
-"""Moves the shown path through a conversation's tree. Callers hold `live.lock`."""
+"""Moves the shown path through a conversation's tree. Callers are inside `live.changing`."""
 
 from collections import defaultdict
 from typing import Any
@@ -36,10 +36,10 @@ def set_stage(message: Message, character: Character) -> None:
             setattr(message, "scene" if is_scene else "expression", cue.name)
 
 
-def leave(conversation: Conversation, from_depth: int) -> None:
-    """End the path before a depth. What followed stays in the tree."""
+def leave(conversation: Conversation, from_depth: int) -> bool:
+    """End the path before a depth. What followed stays in the tree. False if nothing did."""
     left = conversation.messages.filter(is_shown=True, depth__gte=from_depth)
-    left.update(is_shown=False, last_shown=timezone.now())
+    return bool(left.update(is_shown=False, last_shown=timezone.now()))
 
 
 def follow(conversation: Conversation, message: Message) -> None:

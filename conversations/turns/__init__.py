@@ -1,32 +1,23 @@
-"""A turn is claimed, planned, run and ended."""
+"""A turn is claimed, planned, run and ended. See docs/architecture.md."""
 
-from .claiming import (
-    STALE_AFTER,
-    Plan,
-    Result,
-    ask_again,
-    continue_reply,
-    cut_after_overflow,
-    finish,
-    flag_interrupted,
-    imported,
-    is_stale,
-    make_idle,
-    recover,
-    regenerate,
-    request_stop,
-    require_idle,
-    save_progress,
-    send_line,
-    within_limits,
-    written,
-)
+from conversations.stories.signals import imported, written
+
+from .claiming import claim_alternative, claim_continuation, claim_line, make_idle, within_limits
+from .ending import finish, flag_interrupted, recover
+from .planning import ask_again, cut_after_overflow, plan_turn
+from .progress import STALE_AFTER, is_stale, request_stop, save_progress
+from .records import Claim, Plan, Result
+from .released import continue_reply, regenerate, require_idle, send_line
 
 __all__ = [
     "STALE_AFTER",
+    "Claim",
     "Plan",
     "Result",
     "ask_again",
+    "claim_alternative",
+    "claim_continuation",
+    "claim_line",
     "continue_reply",
     "cut_after_overflow",
     "finish",
@@ -34,6 +25,7 @@ __all__ = [
     "imported",
     "is_stale",
     "make_idle",
+    "plan_turn",
     "recover",
     "regenerate",
     "request_stop",

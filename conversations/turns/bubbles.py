@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import Sequence
-from uuid import UUID
 
 from django.core.cache import cache
 
@@ -12,10 +11,6 @@ from engine.markers import contains_ephemeral
 logger = logging.getLogger(__name__)
 
 LIFETIME_SECONDS = 24 * 3600
-
-# The stories whose bubbles this process is fetching, and whether that is a repair. Not in the
-# cache, which would go on saying so after the process had died.
-coming: dict[UUID, bool] = {}
 
 
 def remember(reply: Message, options: Sequence[str]) -> None:

@@ -1,4 +1,4 @@
-"""Runs one turn: from the provider, through the filter, to the sockets and the database."""
+"""A turn's third step: from the provider, through the filter, to the sockets and the database."""
 
 import asyncio
 import logging
@@ -8,9 +8,9 @@ from dataclasses import replace
 
 from django.db import Error as DatabaseError
 
-from common.database import in_database, uninterrupted
+from common.database import in_database, in_reader, uninterrupted
 from common.refusal import Refusal
-from conversations import live, turns
+from conversations import live
 from conversations.ledger import fallback
 from conversations.models import Turn
 from engine.live_markup import LiveMarkup
@@ -21,7 +21,8 @@ from engine.replies import Reading, ReplyReader, Retraction
 from engine.replies.bubbles import Moment, usable
 from engine.speech.sentences import Sentence, SentenceSplitter
 
-from . import suggesting
+from . import ending, planning, suggesting
+from .records import Plan, Result
 
 logger = logging.getLogger(__name__)
 
@@ -31,10 +32,10 @@ SAVE_RETRY_SECONDS = (0.5, 1, 2, 4, 8)
 
 
 class Runner:
-    def __init__(self, plan: turns.Plan, *, spoken: bool, rest: Callable[[], float]) -> None:
+    def __init__(self, plan: Plan, *, spoken: bool, rest: Callable[[], float]) -> None:
         """`rest` says how many seconds to leave between frames."""
         self.plan, self._rest = plan, rest
-        self.result = turns.Result()
+        self.result = Result()
         self.errand: suggesting.Errand | None = None  # the repair of its list, to run after it
         self._reader: ReplyReader | None = None  # made at the first text, once we know how it came
         self._spoken = spoken
@@ -55,7 +56,7 @@ class Runner:
         if (html := "".join(self._html)) or self._frame_number:
             await self._publish_frame("html", html)
 
-    async def run(self) -> turns.Result:
+    async def run(self) -> Result:
         result = self.result
         self._streaming = asyncio.create_task(self._stream())
         if self._stopped_as:
@@ -108,7 +109,7 @@ class Runner:
             self._start_afresh()
         return plan is not None
 
-    async def _plan_after(self, failures: list[Failure]) -> turns.Plan | None:
+    async def _plan_after(self, failures: list[Failure]) -> Plan | None:
         """Another try at a request that has failed before any text, if one is worth making."""
         entry, outcome, failure = self.plan.entry, self.result.outcome, failures[-1]
         if entry.row.is_fallback:
@@ -116,12 +117,12 @@ class Runner:
         with suppress(Refusal):  # a quota has run out meanwhile
             may_cut = failure is Failure.OVERFLOW and failures.count(failure) <= OVERFLOW_RETRIES
             if may_cut and (
-                plan := await in_database(turns.cut_after_overflow, self.plan, outcome)
+                plan := await in_reader(planning.cut_after_overflow, self.plan, outcome)
             ):
                 return plan
             # A small model sometimes writes only a list. Where lists are repaired, so is that.
             if failures == [Failure.EMPTY] and entry.choice.model.repairs_bubbles:
-                return await in_database(turns.ask_again, self.plan, outcome)
+                return await in_reader(planning.ask_again, self.plan, outcome)
         other = await fallback.hand_over(entry, outcome, failure)
         return replace(self.plan, entry=other) if other else None
 
@@ -218,7 +219,7 @@ class Runner:
     async def _save(self) -> None:
         for pause in SAVE_RETRY_SECONDS:
             try:
-                return await in_database(turns.finish, self.plan, self.result)
+                return await in_database(ending.finish, self.plan, self.result)
             except DatabaseError as error:
                 logger.warning(
                     "Turn %s is not saved yet: %s", self.plan.turn.pk, type(error).__name__

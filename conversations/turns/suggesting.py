@@ -8,16 +8,15 @@ from functools import partial
 from uuid import UUID
 
 from django.db import Error as DatabaseError
-from django.db import transaction
 from django.utils.translation import gettext as _
 
 from accounts import quotas
-from common.database import in_database
+from common.database import in_database, in_reader
 from common.refusal import Refusal
-from conversations import ledger, live, turns
+from conversations import ledger, live
 from conversations.ledger.fallback import Attempt, newest_part
 from conversations.models import Conversation, Cut, Message, ModelRequest
-from conversations.prompting import Context
+from conversations.prompting import Draft, commit, cuts, read_context, settled
 from conversations.stories import checks
 from engine.prompt import wording
 from engine.providers import ModelError
@@ -27,12 +26,15 @@ from llms.choice import Choice, choose
 from llms.failures import explain
 
 from . import bubbles
+from .claiming import check_idle
+from .records import Plan
 
 logger = logging.getLogger(__name__)
 
 MAX_TOKENS = lists.MAX_TOKENS
 MOST_TRIES = 5  # on the built-in model, where each is given up for another player's turn
 
+# Not in the cache, which would go on saying so after the process had died.
 _errands: dict[UUID, "Errand"] = {}
 
 
@@ -43,18 +45,14 @@ class Errand:
         self, conversation_id: UUID, *, is_repair: bool, fallback: Choice | None = None
     ) -> None:
         """`fallback` is the model that wrote the reply, if the story's own did not."""
-        self._conversation_id, self._is_repair, self._fallback = (
-            conversation_id,
-            is_repair,
-            fallback,
-        )
+        self.is_repair = is_repair
+        self._conversation_id, self._fallback = conversation_id, fallback
         self._asking: asyncio.Task[tuple[str, ...]] | None = None
         self._is_built_in = self._is_given_up = False
         self._ahead: list[asyncio.Event] = []
         if earlier := _errands.get(conversation_id):
             earlier.give_up()
         _errands[conversation_id] = self
-        bubbles.coming[conversation_id] = is_repair
 
     def give_up(self) -> None:
         self._is_given_up = True
@@ -69,17 +67,18 @@ class Errand:
     async def run(self) -> tuple[str, ...]:
         """What the reply now offers, or nothing if it gave way. A failure is a `Refusal`."""
         try:
+            await in_database(_announce, self._conversation_id)
             for tries in range(MOST_TRIES):
                 while self._ahead and not self._is_given_up:
                     await self._ahead.pop().wait()
                 if self._is_given_up:
                     return ()
-                if options := await self._fetch(is_counted=not (self._is_repair or tries)):
+                if options := await self._fetch(is_counted=not (self.is_repair or tries)):
                     return options
             raise Refusal(_("The model is busy with other players. Try again in a moment."))
         finally:
             if _errands.get(self._conversation_id) is self:
-                del _errands[self._conversation_id], bubbles.coming[self._conversation_id]
+                del _errands[self._conversation_id]
                 with suppress(Conversation.DoesNotExist, DatabaseError):  # pages then catch up
                     await in_database(_announce, self._conversation_id)
 
@@ -88,11 +87,12 @@ class Errand:
             self._asking.cancel()
 
     async def _fetch(self, *, is_counted: bool) -> tuple[str, ...]:
-        reply, moment, had, entry = await in_database(
-            _plan, self._conversation_id, self._is_repair, self._fallback, is_counted
+        plan = partial(
+            _plan, is_repair=self.is_repair, fallback=self._fallback, is_counted=is_counted
         )
+        reply, moment, had, entry = await in_reader(settled, self._conversation_id, plan)
         self._is_built_in, attempt = entry.choice.local is not None, Attempt(entry)
-        ask = partial(lists.ask_for_list, moment=moment, besides=() if self._is_repair else had)
+        ask = partial(lists.ask_for_list, moment=moment, besides=() if self.is_repair else had)
         self._asking = asyncio.create_task(attempt.make(ask))
         if self._is_given_up or self._ahead:
             self._interrupt()
@@ -108,8 +108,12 @@ class Errand:
         if not options:
             raise Refusal(_("The model had no suggestions this time."))
         options = usable((*options, *had), moment)
-        await in_database(_offer, reply, options)
+        await in_reader(_offer, reply, options)
         return options
+
+
+def errand_for(conversation_id: UUID) -> Errand | None:
+    return _errands.get(conversation_id)
 
 
 async def suggest(conversation_id: UUID) -> None:
@@ -129,7 +133,7 @@ async def repair(errand: Errand) -> tuple[str, ...]:
         return ()
 
 
-def give_way(plan: turns.Plan, turn_ended: asyncio.Event) -> None:
+def give_way(plan: Plan, turn_ended: asyncio.Event) -> None:
     for conversation_id, errand in _errands.items():
         if conversation_id == plan.turn.conversation_id:
             errand.give_up()
@@ -149,13 +153,10 @@ def claim_greeting(conversation: Conversation, last: Message) -> bool:
     return bubbles.claim(last)
 
 
-@transaction.atomic
 def _plan(
-    conversation_id: UUID, is_repair: bool, fallback: Choice | None, is_counted: bool
+    conversation: Conversation, is_repair: bool, fallback: Choice | None, is_counted: bool
 ) -> tuple[Message, Moment, tuple[str, ...], ledger.Entry]:
-    conversation = live.lock(conversation_id)
-    turns.require_idle(conversation)
-    live.announce(conversation)
+    check_idle(conversation)
     reply, cast = checks.shown_message(conversation, None), conversation.cast
     if not (reply.is_reply and reply.is_visible):
         raise Refusal(_("There is no reply to answer."))
@@ -163,21 +164,18 @@ def _plan(
     choice = fallback or choose(conversation.character.model)
     if is_repair:
         choice = replace(choice, fallback_id=None)  # which may be a model that costs money
-    context, previous = Context.now(conversation, choice), ledger.previous_request(conversation)
-    context.calibrate(ledger.calibration(previous, choice))
+    context = read_context(conversation, choice)
     tail = wording.suggestions_tail(cast, others=bool(had) and not is_repair)
     prompt = context.prompt(tail)
     if fallback:
         prompt = newest_part(prompt, choice.model, MAX_TOKENS)
     elif context.room_after(prompt) < MAX_TOKENS:
-        context.cut_block(tail, Cut.Reason.FULL)  # which the next turn would have had to do
+        # The next turn would have had to make this cut.
+        context = cuts.with_block_cut(context, tail, Cut.Reason.FULL) or context
         prompt = context.prompt(tail)
     purpose = ModelRequest.Purpose.REPAIR if is_repair else ModelRequest.Purpose.SUGGESTIONS
-    entry = ledger.open_entry(
-        context, purpose, prompt, previous, max_tokens=MAX_TOKENS, shares_prefix=not fallback
-    )
-    if is_counted:
-        quotas.take("messages", conversation.owner_id)
+    count = partial(quotas.take, "messages", conversation.owner_id) if is_counted else None
+    entry = commit(Draft(context, purpose, prompt, MAX_TOKENS, shares_prefix=not fallback), count)
     moment = Moment.after(prompt, cast)
     request = lists.with_prefill(entry.request, moment, context.language, tiny=choice.is_tiny)
     return reply, moment, had, replace(entry, request=request)

@@ -5,7 +5,7 @@ import contextvars
 import logging
 import threading
 import time
-from collections.abc import Coroutine
+from collections.abc import Callable, Coroutine
 from dataclasses import asdict
 from typing import Any, TypeVar
 from uuid import UUID
@@ -13,12 +13,13 @@ from uuid import UUID
 from channels.layers import get_channel_layer
 from django.db import Error as DatabaseError
 
-from common.database import in_database
+from common.database import in_database, in_reader
 from common.queueing import enqueue
-from conversations import live, metrics, tasks, turns
+from conversations import live, metrics, tasks
 from conversations.models import Turn
 
-from . import suggesting
+from . import planning, progress, suggesting
+from .records import Claim, Plan, Result
 from .runner import Runner
 
 logger = logging.getLogger(__name__)
@@ -43,7 +44,13 @@ def detach(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
     return task
 
 
-def start(plan: turns.Plan, *, spoken: bool = False) -> asyncio.Task[turns.Result]:
+async def prepare(claim: Callable[[], Claim | None]) -> Plan | None:
+    """Claim a turn and plan it, for `start`. None if there was nothing to claim."""
+    claimed = await in_database(claim)
+    return await in_reader(planning.plan_turn, claimed) if claimed else None
+
+
+def start(plan: Plan, *, spoken: bool = False) -> asyncio.Task[Result]:
     """The task ends once any repair of the reply's list has too."""
     ended = asyncio.Event()
     suggesting.give_way(plan, ended)
@@ -59,7 +66,7 @@ async def stop(conversation_id: UUID) -> None:
         if runner.plan.turn.conversation_id == conversation_id:
             return await _obey({"type": "stop", "turn": turn_id})
     # The flag is read within a second, should the message be lost.
-    if elsewhere := await in_database(turns.request_stop, conversation_id):
+    if elsewhere := await in_database(progress.request_stop, conversation_id):
         await live.publish(live.RUNNING_TURNS, {"type": "stop", "turn": elsewhere})
 
 
@@ -85,7 +92,7 @@ def _rest_between_frames() -> float:
     return -time.monotonic() % BEAT_SECONDS if len(_runners) >= BUSY_TURNS else 0
 
 
-async def _run(runner: Runner, ended: asyncio.Event) -> turns.Result:
+async def _run(runner: Runner, ended: asyncio.Event) -> Result:
     try:
         with metrics.running_turns.track_inprogress():
             result = await runner.run()
@@ -103,7 +110,7 @@ async def _run(runner: Runner, ended: asyncio.Event) -> turns.Result:
     return result
 
 
-def _count(result: turns.Result) -> None:
+def _count(result: Result) -> None:
     metrics.turns.labels(result.state, result.failure).inc()
     for name, tokens in asdict(result.outcome.usage).items():
         metrics.tokens.labels(name.removesuffix("_tokens")).inc(tokens or 0)
@@ -117,12 +124,12 @@ async def _save_every_second() -> None:
     while True:
         await asyncio.sleep(SAVE_SECONDS)
         texts = {turn_id: runner.result.text for turn_id, runner in _runners.items()}
-        progress = {
+        grown = {
             turn_id: (_runners[turn_id].plan.reply.pk, text if text != saved.get(turn_id) else None)
             for turn_id, text in texts.items()
         }
         try:
-            to_stop = await in_database(turns.save_progress, progress)
+            to_stop = await in_database(progress.save_progress, grown)
         except DatabaseError as error:
             logger.warning("Partial replies were not saved: %s", type(error).__name__)
             continue

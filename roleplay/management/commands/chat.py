@@ -3,13 +3,13 @@ import json
 import sys
 import uuid
 from argparse import ArgumentParser
+from functools import partial
 from typing import Any
 
 from django.core.management import BaseCommand
 
 from accounts.access import command_user
 from characters.access import command_character
-from common.database import in_database
 from common.refusal import Refusal
 from conversations import turns
 from conversations.models import Conversation, Message, Turn
@@ -62,7 +62,8 @@ class Command(BaseCommand):
 
 async def _take_turn(conversation: Conversation, line: str) -> dict[str, Any]:
     try:
-        plan = await in_database(turns.send_line, conversation.pk, uuid.uuid4().hex, line)
+        claim = partial(turns.claim_line, conversation.pk, uuid.uuid4().hex, line)
+        plan = await supervisor.prepare(claim)
         assert plan is not None
         result = await supervisor.start(plan)
         error = explain(result.failure, result.detail) if result.failure else ""

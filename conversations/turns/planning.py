@@ -1,0 +1,131 @@
+"""A turn's second step: its prompt and request. It holds no lock until it commits them."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+from django.db import Error as DatabaseError
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from common.database import queued
+from common.refusal import Refusal
+from conversations import ledger
+from conversations.models import Conversation, Cut, Message, ModelRequest, Turn
+from conversations.prompting import Draft, PromptContext, commit, cuts, read_context, settled
+from conversations.prompting.lore import with_lore_fired
+from engine.prompt import wording
+from engine.prompt.grammar import reply_grammar
+from engine.prompt.tokens import Calibration
+from engine.providers import Failure, Outcome, Prefill
+from llms import quirks
+from llms.failures import explain
+
+from .claiming import withdraw
+from .records import Claim, Plan
+
+
+def plan_turn(claim: Claim) -> Plan:
+    """If that fails, as when a quota has run out, the claim is withdrawn."""
+
+    def plan(conversation: Conversation) -> Plan:
+        context = read_context(conversation)
+        if claim.is_new_line:
+            context = with_lore_fired(cuts.with_late_summary(context))
+        tail = context.reply_tail(str(claim.after.pk), timezone.now())
+        if claim.turn.is_continuation:
+            go_on = wording.FINISH if claim.reply.is_unfinished else wording.CONTINUE
+            tail = f"{go_on}\n{tail}".strip()
+        return _committed(context, claim.turn, claim.reply, tail)
+
+    try:
+        return settled(claim.conversation.pk, plan, claim.conversation)
+    except Exception:
+        # Without the database the turn is left to go stale, and its line stays, with Retry.
+        with suppress(DatabaseError, Conversation.DoesNotExist):
+            queued(withdraw, claim)
+        raise
+
+
+def cut_after_overflow(plan: Plan, outcome: Outcome) -> Plan | None:
+    """A smaller plan for the same turn, or None if there is no history left to cut."""
+
+    def plan_smaller(conversation: Conversation) -> Plan | None:
+        context = _context_after(plan, outcome, conversation)
+        # If the server has said what its window is, planning for that makes any cut that is needed.
+        if context.window.context_tokens >= plan.entry.choice.model.context_tokens:
+            # The provider has just shown that our count of tokens cannot be trusted.
+            unsure = context.but(window=replace(context.window, calibration=Calibration()))
+            shorter = cuts.with_block_cut(unsure, plan.tail, Cut.Reason.OVERFLOW)
+            if shorter is None:
+                return None
+            context = shorter.but(window=context.window)
+        close = partial(ledger.close_entry, plan.entry, outcome, Failure.OVERFLOW)
+        return _committed(context, plan.turn, plan.reply, plan.tail, close)
+
+    return settled(plan.turn.conversation_id, plan_smaller)
+
+
+def ask_again(plan: Plan, outcome: Outcome) -> Plan:
+    """After an empty reply: the same turn once more, with whatever that showed about the model."""
+
+    def plan_again(conversation: Conversation) -> Plan:
+        context = _context_after(plan, outcome, conversation).but(previous=plan.entry.row)
+        close = partial(ledger.close_entry, plan.entry, outcome, Failure.EMPTY)
+        return _committed(context, plan.turn, plan.reply, plan.tail, close)
+
+    return settled(plan.turn.conversation_id, plan_again)
+
+
+def _context_after(failed: Plan, outcome: Outcome, conversation: Conversation) -> PromptContext:
+    queued(quirks.remember, failed.entry.choice.model, outcome)
+    return read_context(conversation, failed.entry.choice.with_quirks())
+
+
+def _committed(
+    context: PromptContext,
+    turn: Turn,
+    reply: Message,
+    tail: str,
+    first: Callable[[], None] | None = None,
+) -> Plan:
+    context = _fitted(context, tail)
+    conversation, model, prompt = context.conversation, context.choice.model, context.prompt(tail)
+    draft = Draft(
+        context, ModelRequest.Purpose.REPLY, prompt, model.reply_tokens, _grammar(context)
+    )
+    entry = commit(draft, first)
+    prefill = None
+    if turn.is_continuation and reply.is_unfinished and prompt.messages[-1].role == "assistant":
+        prefill = Prefill(replace(prompt, tail=tail.removeprefix(wording.FINISH).strip()))
+    # Where a repair is free, a reply that has run on need not be read to its end for its list.
+    is_free = model.profile.is_free and model.repairs_bubbles
+    entry = replace(entry, request=replace(entry.request, prefill=prefill, may_end_early=is_free))
+    wants_summary = context.window.nearly_full(prompt) or bool(context.cut and context.cut.has_gap)
+    return Plan(
+        turn, reply, conversation.cast, entry, tail, wants_summary, conversation.offers_bubbles
+    )
+
+
+def _fitted(context: PromptContext, tail: str) -> PromptContext:
+    window, prompt = context.window, context.prompt(tail)
+    if window.can_be_cut_to_fit(prompt):
+        return cuts.cut_to_fit(context, tail)
+    if window.surely_overflows(prompt):
+        size = _("the window is %s tokens") % window.context_tokens
+        raise Refusal(explain(Failure.OVERFLOW, size))
+    return context
+
+
+def _grammar(context: PromptContext) -> str:
+    choice, conversation = context.choice, context.conversation
+    if not choice.model.profile.takes_grammar:
+        return ""
+    return reply_grammar(
+        conversation.cast,
+        context.language,
+        choice.model.reply_tokens,
+        tight=choice.is_tiny,
+        suggest=conversation.offers_bubbles,
+    )
