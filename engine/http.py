@@ -52,6 +52,16 @@ async def close_clients() -> None:
         await client.close()
 
 
+async def wind_down() -> None:
+    """Leave this event loop with no connection open and no other task."""
+    await close_clients()
+    # asyncio cancels what is left only once, and a Redis client can swallow that.
+    while left := asyncio.all_tasks() - {asyncio.current_task()}:
+        for task in left:
+            task.cancel()
+        await asyncio.wait(left, timeout=0.1)
+
+
 def run_alone(work: Coroutine[Any, Any, T]) -> T:
     """Run requests from a thread that has no event loop, and leave no connection open."""
 
@@ -59,12 +69,7 @@ def run_alone(work: Coroutine[Any, Any, T]) -> T:
         try:
             return await work
         finally:
-            await close_clients()
-            # asyncio cancels what is left only once, and a Redis client can swallow that.
-            while left := asyncio.all_tasks() - {asyncio.current_task()}:
-                for task in left:
-                    task.cancel()
-                await asyncio.wait(left, timeout=0.1)
+            await wind_down()
 
     return asyncio.run(run())
 

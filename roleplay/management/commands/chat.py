@@ -15,7 +15,7 @@ from conversations import turns
 from conversations.models import Conversation, Message, Turn
 from conversations.stories.opening import open_conversation
 from conversations.turns import supervisor
-from engine.http import close_clients
+from engine.http import wind_down
 from engine.markers import cues_in, display_text
 from llms.builtin import prepare_model
 from llms.failures import explain
@@ -44,7 +44,7 @@ class Command(BaseCommand):
                 if line := raw.decode("utf-8-sig", errors="replace").strip():
                     report = loop.run(_take_turn(conversation, line))
                     self._print(report, character.name, as_json=options["json"])
-            loop.run(close_clients())
+            loop.run(wind_down())
 
     def _print(self, report: dict[str, Any], speaker: str, *, as_json: bool) -> None:
         if as_json:
