@@ -115,6 +115,9 @@ def _reserve(user_id: int, choice: Choice, request: Request) -> quotas.Reservati
 def close_entry(
     entry: Entry, outcome: Outcome, failure: str = "", had_suggestions: bool | None = None
 ) -> None:
+    if entry.choice.model.explicit_cache:  # first, since a story is locked before any other row
+        conversation = Conversation.objects.filter(requests=entry.row)
+        conversation.update(held_prefix=outcome.held_prefix)
     usage = outcome.usage
     cost, saved = _money(entry.choice, outcome)
     ModelRequest.objects.filter(pk=entry.row.pk).update(
@@ -135,9 +138,6 @@ def close_entry(
         quotas.settle(entry.reservation, 0, None)
     # Otherwise what it used is unknown, as after a Stop, and the whole reservation stands.
     quirks.remember(entry.choice.model, outcome)
-    if entry.choice.model.explicit_cache:
-        conversation = Conversation.objects.filter(requests=entry.row)
-        conversation.update(held_prefix=outcome.held_prefix)
 
 
 def fingerprint(prompt: Prompt) -> bytes:

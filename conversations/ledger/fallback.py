@@ -47,7 +47,6 @@ async def hand_over(entry: ledger.Entry, outcome: Outcome, failure: str) -> ledg
     return None
 
 
-@transaction.atomic
 def _hand_over(entry: ledger.Entry, outcome: Outcome, failure: str) -> ledger.Entry | None:
     choice, request, purpose = entry.choice.fallback(), entry.request, entry.row.purpose
     if choice is None:
@@ -65,9 +64,10 @@ def _hand_over(entry: ledger.Entry, outcome: Outcome, failure: str) -> ledger.En
         prefill = replace(
             prefill, prompt=replace(prefill.prompt, history=prefill.prompt.history[dropped:])
         )
-    ledger.close_entry(entry, outcome, failure)
     request = Request(prompt, request.session, max_tokens, prefill=prefill)
-    return ledger.open_fallback_entry(entry, choice, request)
+    with transaction.atomic():
+        ledger.close_entry(entry, outcome, failure)
+        return ledger.open_fallback_entry(entry, choice, request)
 
 
 def newest_part(prompt: Prompt, model: Model, max_tokens: int) -> Prompt:
