@@ -51,7 +51,10 @@ async def publish(group: str, event: dict[str, Any]) -> None:
 async def stream(conversation_id: UUID, frame: Frame, *, also_elsewhere: bool) -> None:
     """A reply's text goes straight to this process's sockets, and to Redis only when wanted."""
     for watcher in tuple(_watchers.get(conversation_id, ())):
-        await watcher(frame)
+        try:
+            await watcher(frame)
+        except Exception as error:  # one socket's trouble must not end the reply
+            logger.warning("A socket missed part of a reply: %s", type(error).__name__)
     if also_elsewhere:
         event = {"type": "streamed", "from": PROCESS, "frame": frame}
         await publish(conversation_group(conversation_id), event)
