@@ -3,7 +3,6 @@
 import asyncio
 import json
 import logging
-import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from functools import partial
@@ -20,41 +19,31 @@ from django.utils import translation
 from django.utils.translation import gettext as _
 from redis import RedisError
 
-from accounts import quotas
 from accounts.sessions import session_user
-from common.database import in_database
+from common.database import in_database, in_reader
 from common.refusal import Refusal
 from conversations import live, metrics, turns
 from conversations.access import access_conversation
 from conversations.live import Frame
 from conversations.models import Conversation
+from conversations.speech.narration import Narration
 from conversations.speech.speaker import Speaker, Voices
-from conversations.stories import checks
 from conversations.turns import suggesting, supervisor
-from engine.markers import Cue, read_stored
-from engine.speech.sentences import Sentence, split_sentences
 
 from .frames import Command, Pace, parse_command
-from .page import Page
+from .lease import take_lease
+from .mirror import Mirror
+from .released import HEAD_START_SECONDS, IDLE_SECONDS, QUIET_SECONDS, ReleasedConsumer  # noqa: F401
 
 logger = logging.getLogger(__name__)
 
 # Close codes. After the second, the page reconnects and sends its line again.
 NOT_ALLOWED, TRY_LATER = 4403, 4503
-# How long without news before a ping makes us ask the database, mid-reply and otherwise.
-QUIET_SECONDS = 3
-IDLE_SECONDS = 20
-HEAD_START_SECONDS = 0.004  # for the provider's request, before rendering takes the interpreter
 
 
-class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
+class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[misc]
     speaker: Speaker | None = None
-    revision = -1
-    streaming_turn: int | None = None
-    spoken_turn: int | None = None
-    next_frame: int | None = None  # None while waiting for a whole reply
     suggesting: asyncio.Task[None] | None = None
-    last_news = 0.0
     lease: asyncio.Task[None] | None = None
     is_closed = False
 
@@ -87,6 +76,10 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         asked = self.query.get("language", "")
         self.language = asked if asked in dict(settings.LANGUAGES) else settings.LANGUAGE_CODE
         translation.activate(self.language)
+        revision = self.query.get("revision", "")[:12]
+        self.mirror = Mirror(
+            self._conversation, self.send_frame, int(revision) if revision.isdecimal() else -1
+        )
         one_at_a_time = asyncio.Lock()
 
         async def follow(source: Callable[[], Awaitable[Frame]]) -> None:
@@ -105,6 +98,7 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             ended.pop().result()
         finally:  # however it ended, and daphne does not always say that it has
             metrics.sockets.dec()
+            self.is_closed = True
             for task in filter(None, (*loops, self.lease)):
                 task.cancel()
             if self.speaker:
@@ -112,21 +106,17 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     async def connect(self) -> None:
         self.groups, self.pace = [], Pace()
-        await in_database(self._check_session)
-        conversation = await in_database(self._conversation)
-        voices = await in_database(Voices.of, conversation.character)
+        await in_reader(self._check_session)
+        voices = await in_reader(lambda: Voices.of(self._conversation().character))
         await self.accept()
-        self.lease = asyncio.create_task(
-            _hold_lease(await in_database(quotas.lease_socket, self.user.pk))
-        )
-        self.speaker = Speaker(self.channel_name, conversation.owner_id, voices, self.send_frame)
+        self.lease = await take_lease(self.user.pk)
+        self.speaker = Speaker(self.channel_name, self.user.pk, voices, self.send_frame)
+        self.narration = Narration(self._conversation, self.speaker)
         # Subscribe first and read second, so that nothing can fall between the two.
-        self.groups = [live.conversation_group(self.pk), live.user_group(conversation.owner_id)]
+        self.groups = [live.conversation_group(self.pk), live.user_group(self.user.pk)]
         for group in self.groups:
             await self.channel_layer.group_add(group, self.channel_name)
-        if self.query.get("revision", "").isdecimal():
-            self.revision = int(self.query["revision"][:12])
-        await self.catch_up(always=True)
+        await self.mirror.catch_up(always=True)
         if self.query.get("speak"):
             self.speaker.warm_up()
 
@@ -171,50 +161,34 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             case "hush":
                 self.speaker.hush()
             case "replay":
-                await self._replay(command)
+                await self.narration.replay(command.message, reads_actions=command.actions)
             case "suggest":
                 if self.suggesting is None or self.suggesting.done():
                     self.suggesting = supervisor.detach(self._suggest())
             case "ping":
                 await self.send_frame({"type": "pong"})
-                patience = QUIET_SECONDS if self.streaming_turn else IDLE_SECONDS
-                if time.monotonic() - self.last_news > patience:
-                    await in_database(self._check_session)
-                    await self.catch_up()
+                if self.mirror.is_overdue:
+                    await in_reader(self._check_session)
+                    await self.mirror.catch_up()
 
     async def _start(self, claim: Callable[[], turns.Claim | None], command: Command) -> None:
         def checked_claim() -> turns.Claim | None:
             self._check_session()
             return turns.within_limits(self.user.pk, claim)
 
-        async def claim_and_run() -> turns.Plan | None:
+        async def claim_and_run() -> None:
+            translation.activate(self.language)
             if plan := await supervisor.prepare(checked_claim):
-                supervisor.start(plan, spoken=command.speak)
-            return plan
+                aloud = command.speak and not self.is_closed
+                try:
+                    await self.narration.follow(plan, aloud=aloud, reads_actions=command.actions)
+                finally:
+                    supervisor.start(plan, spoken=aloud)
 
         if supervisor.draining.is_set():
             return await self.close(TRY_LATER)  # another server, or the next, will take the line
-        # Shielded, so that a socket closing now cannot leave a turn claimed and never run.
-        plan = await asyncio.shield(claim_and_run())
-        if plan and self.speaker:
-            self.speaker.hush()
-            self.spoken_turn = plan.turn.pk
-            if command.speak:
-                await self.speaker.begin(plan.reply.pk, reads_actions=command.actions)
-            await asyncio.sleep(HEAD_START_SECONDS)
-
-    async def _replay(self, command: Command) -> None:
-        def read() -> tuple[int, str, Voices]:
-            conversation = self._conversation()
-            message = checks.shown_message(conversation, command.message)
-            text = message.text if message.is_reply and message.is_visible else ""
-            return message.pk, text, Voices.of(conversation.character)
-
-        assert self.speaker
-        message_id, text, self.speaker.voices = await in_database(read)
-        self.spoken_turn = None
-        await self.speaker.begin(message_id, reads_actions=command.actions)
-        self.speaker.add(split_sentences(read_stored(text)), last=True)
+        # Apart from the socket, so that its closing now cannot leave a turn claimed and never run.
+        await asyncio.shield(supervisor.detach(claim_and_run()))
 
     async def _suggest(self) -> None:
         translation.activate(self.language)
@@ -227,43 +201,18 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
 
     # From turns, workers and other pages
 
-    async def on_changed(self, event: dict[str, Any]) -> None:
-        if event["revision"] == self.revision + 1:
-            snapshot = await self._snapshot(event["from_depth"], only=event["only"])
-            # It may show later changes too, but their events are still to come.
-            self.revision = snapshot["revision"] = event["revision"]
-            await self._show(snapshot)
-        elif event["revision"] > self.revision:
-            await self.catch_up()
+    async def on_changed(self, event: Frame) -> None:
+        await self.mirror.changed(event)
 
-    async def on_streamed(self, event: dict[str, Any]) -> None:
+    async def on_streamed(self, event: Frame) -> None:
         if event["from"] != live.PROCESS:
             await self.on_reply_frame(event["frame"])
 
     async def on_reply_frame(self, frame: Frame) -> None:
-        if frame["type"] == "cue" and self.speaker:
-            return await self.send_frame(frame)
-        if frame["turn"] != self.streaming_turn:
-            return  # the page has no place for it yet, and asks for the whole reply once it has
-        self.last_news = time.monotonic()
-        if frame["type"] == "html" or frame["number"] == self.next_frame:
-            self.next_frame = frame["number"] + 1
-            await self.send_frame(frame)
-        elif self.next_frame is not None:
-            self.next_frame = None
-            await supervisor.repeat(frame["turn"])
-
-    async def on_sentences(self, event: dict[str, Any]) -> None:
-        if self.speaker and event["turn"] == self.spoken_turn:
-            sentences = [
-                Sentence(text, is_action, tuple(Cue(*cue) for cue in cues))
-                for text, is_action, cues in event["sentences"]
-            ]
-            self.speaker.add(sentences, last=event["last"])
-
-    async def on_retracted(self, event: dict[str, Any]) -> None:
-        if self.speaker and event["turn"] == self.spoken_turn:
-            await self.speaker.begin_again()
+        if frame["type"] in ("text", "html"):
+            await self.mirror.feed.take(frame)
+        elif self.speaker:  # which it has once it is connected
+            await (self.send_frame if frame["type"] == "cue" else self.narration.take)(frame)
 
     async def on_clip(self, answer: Frame) -> None:
         if self.speaker:
@@ -275,39 +224,7 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
             await self.send_frame({"type": "speech_cancelled"})
 
     async def on_recheck(self, event: dict[str, Any]) -> None:
-        await in_database(self._check_session)
-
-    async def catch_up(self, *, always: bool = False) -> None:
-        """Find out from the database, rather than from events, whether the page is up to date."""
-        snapshot = await self._snapshot(live.NO_MESSAGES)
-        if snapshot["revision"] != self.revision:
-            snapshot, always = await self._snapshot(0), True
-        if always:
-            self.revision = snapshot["revision"]
-            await self._show(snapshot)
-        elif self.streaming_turn:
-            await supervisor.repeat(self.streaming_turn)
-
-    async def _snapshot(self, from_depth: int, *, only: bool = False) -> Frame:
-        self.last_news = time.monotonic()
-
-        def read() -> tuple[Frame, bool]:
-            page = Page(self._conversation())
-            snapshot = page.snapshot(from_depth, only=only)
-            bare = page.last if page.can_suggest and not page.options else None
-            return snapshot, bool(bare and suggesting.claim_greeting(page.conversation, bare))
-
-        snapshot, wants_bubbles = await in_database(read)
-        if wants_bubbles:
-            supervisor.detach(suggesting.repair(suggesting.Errand(self.pk, is_repair=True)))
-        return snapshot
-
-    async def _show(self, snapshot: Frame) -> None:
-        await self.send_frame(snapshot)
-        if snapshot["turn"] != self.streaming_turn:
-            self.streaming_turn, self.next_frame = snapshot["turn"], 1
-        if self.streaming_turn:
-            await supervisor.repeat(self.streaming_turn)
+        await in_reader(self._check_session)
 
     def _conversation(self) -> Conversation:
         return access_conversation(self.user, self.pk)
@@ -320,25 +237,12 @@ class ChatConsumer(AsyncWebsocketConsumer):  # type: ignore[misc]
         self.user = user
 
 
-async def _hold_lease(lease_id: int) -> None:
-    try:
-        while True:
-            await asyncio.sleep(quotas.LEASE.seconds / 3)
-            with suppress(DatabaseError):
-                await in_database(quotas.renew_socket, lease_id)
-    finally:
-        with suppress(DatabaseError):
-            await in_database(quotas.release_socket, lease_id)
-
-
 _HANDLERS = {
     "websocket.connect": "websocket_connect",
     "websocket.receive": "websocket_receive",
     "websocket.disconnect": "websocket_disconnect",
     "changed": "on_changed",
     "streamed": "on_streamed",
-    "sentences": "on_sentences",
-    "retracted": "on_retracted",
     "clip": "on_clip",
     "silence": "on_silence",
     "recheck": "on_recheck",

@@ -56,15 +56,16 @@ class Shown:
 class Page:
     def __init__(self, conversation: Conversation) -> None:
         self.turn = _last_turn.first(conversation.pk)
-        if self.turn and turns.is_stale(self.turn):
-            turns.recover(conversation.pk)
-            conversation.refresh_from_db(fields=["revision"])
-            self.turn.refresh_from_db()
         self.conversation = conversation
         # Read before the bubbles are, which are stored before this is cleared.
         errand = suggesting.errand_for(conversation.pk)
         self.is_suggesting, self.is_repairing = bool(errand), bool(errand and errand.is_repair)
         self.running = self.turn if self.turn and self.turn.is_running else None
+
+    @property
+    def is_abandoned(self) -> bool:
+        """Whether the server of its running turn has gone. Its socket then ends the turn."""
+        return bool(self.running and turns.is_stale(self.running))
 
     def newest(self, from_depth: int = 0, before: int = NO_MESSAGES) -> list[Shown]:
         """At most a page of the path, from its newer end."""

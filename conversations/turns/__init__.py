@@ -5,9 +5,9 @@ from conversations.stories.signals import imported, written
 from .claiming import claim_alternative, claim_continuation, claim_line, make_idle, within_limits
 from .ending import finish, flag_interrupted, recover
 from .planning import ask_again, cut_after_overflow, plan_turn
-from .progress import STALE_AFTER, is_stale, request_stop, save_progress
+from .progress import STALE_AFTER, is_stale, request_stop
 from .records import Claim, Plan, Result
-from .released import continue_reply, regenerate, require_idle, send_line
+from .released import continue_reply, regenerate, require_idle, save_progress, send_line
 
 __all__ = [
     "STALE_AFTER",

@@ -19,7 +19,7 @@ def finish(plan: Plan, result: Result) -> None:
     try:
         with live.changing(plan.turn.conversation_id) as change:
             ledger.close_entry(plan.entry, result.outcome, result.failure, came)
-            turn = running_turn(plan.turn.conversation_id)
+            turn = running_turn(plan.turn.conversation_id) or _taken_for_dead(change, plan, result)
             if turn and turn.pk == plan.turn.pk:
                 if turn.reply and result.added_nothing:
                     turn.reply.text = plan.reply.text  # what was saved on the way was reasoning
@@ -74,3 +74,21 @@ def end_turn(change: live.Change, turn: Turn, result: Result) -> None:
         turn.left_at = conversation.last_message()
     turn.save()
     change.redraw_from(reply.depth)
+
+
+def _taken_for_dead(change: live.Change, plan: Plan, result: Result) -> Turn | None:
+    """Its own turn, if another server ended that for its silence and nothing has happened since."""
+    conversation = change.conversation
+    turn, last = conversation.turns.order_by("pk").last(), conversation.last_message()
+    if not (turn and last and turn.pk == plan.turn.pk and turn.left_at_id == last.pk):
+        return None
+    if turn.state != Turn.State.INTERRUPTED or result.added_nothing:
+        return None
+    if turn.reply_id is None:  # it had no text yet, so it was removed
+        after = conversation.path().get(depth=plan.reply.depth - 1)
+        tree.leave(conversation, plan.reply.depth)
+        last = tree.append(conversation, after, role=Message.Role.ASSISTANT)
+    elif not (last.is_visible and result.text.startswith(last.text)):
+        return None  # edited, deleted or hidden meanwhile
+    last.ending, turn.reply = plan.reply.ending, last
+    return turn

@@ -2,32 +2,53 @@
 
 from collections.abc import Mapping
 from datetime import timedelta
+from typing import NamedTuple
 from uuid import UUID
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
 
 from common.prepared import prepared
-from conversations.models import Turn
+from conversations.models import Conversation, Turn
 
 STALE_AFTER = timedelta(seconds=10)  # a running turn's heartbeat comes every second
 
 
-@transaction.atomic
-def save_progress(texts: Mapping[int, tuple[int, str | None]]) -> set[int]:
-    """Save every running turn of one process, and return those that should stop.
+# The turns that this process is planning, running or saving, however late their heartbeats are.
+alive_here: set[int] = set()
 
-    `texts` has each turn's reply id, and its text if that has grown.
+Texts = Mapping[int, tuple[int, str | None]]  # each turn's reply id, and its text if that has grown
+
+
+class Progress(NamedTuple):
+    saved: set[int]
+    to_stop: set[int]
+
+
+@transaction.atomic
+def record_progress(texts: Texts) -> Progress:
+    """Save every running turn of one process, but for those whose story is locked just now.
+
+    This alone locks several stories, and it waits for none, so it cannot be part of a deadlock.
     """
-    running = Turn.objects.filter(pk__in=texts, state=Turn.State.RUNNING)
-    running.update(heartbeat=timezone.now())
-    stop_requested = dict(running.values_list("pk", "stop_requested"))
-    grown = [texts[turn_id][::-1] for turn_id in stop_requested if texts[turn_id][1] is not None]
+    stories = Conversation.objects.select_for_update(skip_locked=True, no_key=True, of=("self",))
+    free = {turn_id for _pk, turn_id in stories.filter(turns__in=texts).values_list("pk", "turns")}
+    wanted = Turn.objects.filter(pk__in=texts, stop_requested=False)
+    states = dict(wanted.values_list("pk", "state"))
+    running = {turn_id for turn_id, state in states.items() if state == Turn.State.RUNNING}
+    saved = running & free
+    Turn.objects.filter(pk__in=saved).update(heartbeat=timezone.now())
+    grown = [texts[turn_id][::-1] for turn_id in saved if texts[turn_id][1] is not None]
     # The ORM would take ten times as long over these, every second. The constraint still applies.
     with connection.cursor() as cursor:
         cursor.executemany("UPDATE conversations_message SET text = %s WHERE id = %s", grown)
-    return {turn_id for turn_id in texts if stop_requested.get(turn_id, True)}
+    # One that another server took for dead goes on, until the player starts another.
+    if len(running) < len(states):
+        mistaken = wanted.filter(state=Turn.State.INTERRUPTED)
+        later = Turn.objects.filter(conversation=OuterRef("conversation"), pk__gt=OuterRef("pk"))
+        running.update(mistaken.filter(~Exists(later)).values_list("pk", flat=True))
+    return Progress(saved, texts.keys() - running)
 
 
 def request_stop(conversation_id: UUID) -> int | None:
@@ -37,7 +58,8 @@ def request_stop(conversation_id: UUID) -> int | None:
 
 
 def is_stale(turn: Turn) -> bool:
-    return turn.is_running and timezone.now() - turn.heartbeat > STALE_AFTER
+    is_elsewhere = turn.is_running and turn.pk not in alive_here
+    return is_elsewhere and timezone.now() - turn.heartbeat > STALE_AFTER
 
 
 def running_turn(conversation_id: UUID) -> Turn | None:

@@ -7,6 +7,7 @@ from conversations.models import Conversation
 from .claiming import check_idle, claim_alternative, claim_continuation, claim_line
 from .ending import recover
 from .planning import plan_turn
+from .progress import Texts, record_progress
 from .records import Plan
 
 
@@ -29,3 +30,7 @@ def require_idle(conversation: Conversation) -> None:
     if check_idle(conversation):
         recover(conversation.pk)
         conversation.refresh_from_db(fields=["revision"])
+
+
+def save_progress(texts: Texts) -> set[int]:
+    return record_progress(texts).to_stop

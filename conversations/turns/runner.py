@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import replace
 
-from django.db import Error as DatabaseError
+from django.db import InterfaceError, OperationalError
 
 from common.database import in_database, in_reader, uninterrupted
 from common.refusal import Refusal
@@ -28,7 +28,7 @@ logger = logging.getLogger(__name__)
 
 OVERFLOW_RETRIES = 2
 RUN_ON_CHARACTERS = 400  # read past a story's end in the hope of its list, where a repair is free
-SAVE_RETRY_SECONDS = (0.5, 1, 2, 4, 8)
+SAVE_RETRY_SECONDS = (0.5, 1, *[2] * 300)  # between tries: ten minutes in all
 
 
 class Runner:
@@ -58,6 +58,7 @@ class Runner:
 
     async def run(self) -> Result:
         result = self.result
+        await self.repeat()  # a reply that is being continued has text already
         self._streaming = asyncio.create_task(self._stream())
         if self._stopped_as:
             self._streaming.cancel()
@@ -186,7 +187,7 @@ class Runner:
         self._has_text = self._has_text or any(isinstance(event, Text) for event in events)
         if retracted:
             await self.repeat()
-            await self._publish({"type": "retracted"})
+            await self._tell_speaker({"type": "retracted"})
         for event in events:
             match event:
                 case Text(text):
@@ -205,11 +206,13 @@ class Runner:
 
     async def _publish_sentences(self, sentences: Iterable[Sentence], last: bool = False) -> None:
         packed = [[s.text, s.is_action, [[c.marker, c.name] for c in s.cues]] for s in sentences]
-        await self._publish({"type": "sentences", "sentences": packed, "last": last})
+        await self._tell_speaker({"type": "sentences", "sentences": packed, "last": last})
 
-    async def _publish(self, event: live.Frame) -> None:
-        event["turn"] = self.plan.turn.pk
-        await live.publish(live.conversation_group(self.plan.turn.conversation_id), event)
+    async def _tell_speaker(self, frame: live.Frame) -> None:
+        """It is the socket that began the turn, so it is in this process, and needs no Redis."""
+        if self._spoken:
+            frame["turn"] = self.plan.turn.pk
+            await live.stream(self.plan.turn.conversation_id, frame, also_elsewhere=False)
 
     async def _stream_out(self, frame: live.Frame) -> None:
         turn = self.plan.turn
@@ -217,11 +220,12 @@ class Runner:
         await live.stream(turn.conversation_id, frame, also_elsewhere=self.is_watched_elsewhere)
 
     async def _save(self) -> None:
-        for pause in SAVE_RETRY_SECONDS:
+        for tries, pause in enumerate((0, *SAVE_RETRY_SECONDS)):
+            await asyncio.sleep(pause)
             try:
                 return await in_database(ending.finish, self.plan, self.result)
-            except DatabaseError as error:
-                logger.warning(
-                    "Turn %s is not saved yet: %s", self.plan.turn.pk, type(error).__name__
-                )
-                await asyncio.sleep(pause)
+            except (OperationalError, InterfaceError) as error:  # no other kind will pass
+                if tries % 30 == 0:
+                    name = type(error).__name__
+                    logger.warning("Turn %s is not saved yet: %s", self.plan.turn.pk, name)
+        logger.error("Turn %s could not be saved", self.plan.turn.pk)

@@ -5,13 +5,13 @@ import contextvars
 import logging
 import threading
 import time
+from collections import deque
 from collections.abc import Callable, Coroutine
 from dataclasses import asdict
 from typing import Any, TypeVar
 from uuid import UUID
 
 from channels.layers import get_channel_layer
-from django.db import Error as DatabaseError
 
 from common.database import in_database, in_reader
 from common.queueing import enqueue
@@ -30,10 +30,13 @@ DRAIN_SECONDS = 3  # for turns to finish at shutdown, before they are saved as i
 BUSY_TURNS, BEAT_SECONDS = 25, 0.06
 
 T = TypeVar("T")
+Order = dict[str, Any]
 draining = threading.Event()
 _runners: dict[int, Runner] = {}
 _tasks: set[asyncio.Task[Any]] = set()
 _watchers: list[asyncio.Task[None]] = []
+# Orders for turns with no runner here, in case one is still being planned.
+_early_orders: deque[Order] = deque(maxlen=200)
 
 
 def detach(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
@@ -46,18 +49,27 @@ def detach(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
 
 async def prepare(claim: Callable[[], Claim | None]) -> Plan | None:
     """Claim a turn and plan it, for `start`. None if there was nothing to claim."""
-    claimed = await in_database(claim)
-    return await in_reader(planning.plan_turn, claimed) if claimed else None
+    _keep_watch()
+    if (claimed := await in_database(claim)) is None:
+        return None
+    progress.alive_here.add(claimed.turn.pk)
+    try:
+        return await in_reader(planning.plan_turn, claimed)
+    except BaseException:
+        progress.alive_here.discard(claimed.turn.pk)
+        raise
 
 
 def start(plan: Plan, *, spoken: bool = False) -> asyncio.Task[Result]:
     """The task ends once any repair of the reply's list has too."""
+    _keep_watch()
     ended = asyncio.Event()
     suggesting.give_way(plan, ended)
+    progress.alive_here.add(plan.turn.pk)
     runner = _runners[plan.turn.pk] = Runner(plan, spoken=spoken, rest=_rest_between_frames)
-    if not _watchers:
-        for watcher in (_save_every_second(), _obey_other_processes()):
-            _watchers.append(asyncio.create_task(watcher, context=contextvars.Context()))
+    for order in _early_orders:
+        if order["turn"] == plan.turn.pk:
+            _pass_on(order, runner)
     return detach(_run(runner, ended))
 
 
@@ -66,13 +78,12 @@ async def stop(conversation_id: UUID) -> None:
         if runner.plan.turn.conversation_id == conversation_id:
             return await _obey({"type": "stop", "turn": turn_id})
     # The flag is read within a second, should the message be lost.
-    if elsewhere := await in_database(progress.request_stop, conversation_id):
-        await live.publish(live.RUNNING_TURNS, {"type": "stop", "turn": elsewhere})
+    if flagged := await in_database(progress.request_stop, conversation_id):
+        await _order({"type": "stop", "turn": flagged})
 
 
 async def repeat(turn_id: int) -> None:
-    order = {"type": "repeat", "turn": turn_id, "from": live.PROCESS}
-    await (_obey(order) if turn_id in _runners else live.publish(live.RUNNING_TURNS, order))
+    await _order({"type": "repeat", "turn": turn_id, "from": live.PROCESS})
 
 
 async def drain_turns() -> None:
@@ -85,6 +96,15 @@ async def drain_turns() -> None:
     suggesting.give_up_all()
     if _tasks:
         await asyncio.wait(_tasks, timeout=DRAIN_SECONDS)
+    while _watchers:
+        _watchers.pop().cancel()
+
+
+def _keep_watch() -> None:
+    """For as long as the event loop lasts."""
+    if not _watchers or _watchers[0].get_loop() is not asyncio.get_running_loop():
+        work = (_save_every_second(), _obey_other_processes())
+        _watchers[:] = [asyncio.create_task(each, context=contextvars.Context()) for each in work]
 
 
 def _rest_between_frames() -> float:
@@ -100,8 +120,7 @@ async def _run(runner: Runner, ended: asyncio.Event) -> Result:
     finally:
         ended.set()
         del _runners[runner.plan.turn.pk]
-        while _watchers and not _runners:
-            _watchers.pop().cancel()
+        progress.alive_here.discard(runner.plan.turn.pk)
         if runner.errand:
             runner.result.options = await suggesting.repair(runner.errand) or runner.result.options
     # Last, because on the built-in model the bubbles would have to wait for it.
@@ -124,18 +143,20 @@ async def _save_every_second() -> None:
     while True:
         await asyncio.sleep(SAVE_SECONDS)
         texts = {turn_id: runner.result.text for turn_id, runner in _runners.items()}
+        if not texts:
+            continue
         grown = {
             turn_id: (_runners[turn_id].plan.reply.pk, text if text != saved.get(turn_id) else None)
             for turn_id, text in texts.items()
         }
         try:
-            to_stop = await in_database(progress.save_progress, grown)
-        except DatabaseError as error:
+            done = await in_database(progress.record_progress, grown)
+        except Exception as error:  # this loop is every turn's heartbeat, so it must go on
             logger.warning("Partial replies were not saved: %s", type(error).__name__)
             continue
-        saved = texts
-        for turn_id in to_stop:
-            await _obey({"type": "stop", "turn": turn_id})
+        saved = {turn_id: texts[turn_id] for turn_id in done.saved}
+        for turn_id in done.to_stop & _runners.keys():
+            _runners[turn_id].stop()
 
 
 async def _obey_other_processes() -> None:
@@ -154,10 +175,22 @@ async def _obey_other_processes() -> None:
             await asyncio.sleep(SAVE_SECONDS)
 
 
-async def _obey(order: dict[str, Any]) -> None:
+async def _order(order: Order) -> None:
+    is_here = order["turn"] in progress.alive_here
+    await (_obey(order) if is_here else live.publish(live.RUNNING_TURNS, order))
+
+
+async def _obey(order: Order) -> None:
     if runner := _runners.get(order["turn"]):
-        if order["type"] == "stop":
-            runner.stop()
-        else:
-            runner.is_watched_elsewhere |= order["from"] != live.PROCESS
+        _pass_on(order, runner)
+        if order["type"] == "repeat":
             await runner.repeat()
+    else:
+        _early_orders.append(order)
+
+
+def _pass_on(order: Order, runner: Runner) -> None:
+    if order["type"] == "stop":
+        runner.stop()
+    else:
+        runner.is_watched_elsewhere |= order["from"] != live.PROCESS

@@ -1,0 +1,50 @@
+"""Which reply one page is hearing: a turn's as it is written, or a stored one again."""
+
+from collections.abc import Callable
+
+from common.database import in_reader
+from conversations.live import Frame
+from conversations.models import Conversation
+from conversations.stories.checks import shown_message
+from conversations.turns import Plan
+from engine.markers import Cue, read_stored
+from engine.speech.sentences import Sentence, split_sentences
+
+from .speaker import Speaker, Voices
+
+
+class Narration:
+    def __init__(self, story: Callable[[], Conversation], speaker: Speaker) -> None:
+        self._story, self.speaker = story, speaker
+        self.turn: int | None = None
+
+    async def follow(self, plan: Plan, *, aloud: bool, reads_actions: bool) -> None:
+        """Call it before the turn starts, so that no sentence comes unexpected."""
+        self.speaker.hush()
+        self.turn = plan.turn.pk
+        if aloud:
+            await self.speaker.begin(plan.reply.pk, reads_actions=reads_actions)
+
+    async def take(self, frame: Frame) -> None:
+        if frame["turn"] != self.turn:
+            return
+        if frame["type"] == "retracted":
+            return await self.speaker.begin_again()
+        sentences = [
+            Sentence(text, is_action, tuple(Cue(*cue) for cue in cues))
+            for text, is_action, cues in frame["sentences"]
+        ]
+        self.speaker.add(sentences, last=frame["last"])
+
+    async def replay(self, message_id: int | None, *, reads_actions: bool) -> None:
+        def read() -> tuple[int, list[Sentence], Voices]:
+            conversation = self._story()
+            message = shown_message(conversation, message_id)
+            text = message.text if message.is_reply and message.is_visible else ""
+            sentences = list(split_sentences(read_stored(text)))
+            return message.pk, sentences, Voices.of(conversation.character)
+
+        found, sentences, self.speaker.voices = await in_reader(read)
+        self.turn = None
+        await self.speaker.begin(found, reads_actions=reads_actions)
+        self.speaker.add(sentences, last=True)
