@@ -7,9 +7,15 @@ from html import escape
 from typing import Any
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_block import StateBlock, table
 from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline.state_inline import Delimiter, StateInline
 from markdown_it.token import Token
+
+# Short rows are filled out, so a few kilobytes can ask for a million cells.
+MAX_TABLE_CELLS = 2000  # in one message; a table that would pass it stays text
+MAX_MARKS = 8000  # of Markdown, in one message; each can take 30 µs, and past this it stays text
+_CACHED_LENGTH = 4000
 
 _QUOTES = {'"': '"', "“": "”", "「": "」", "『": "』", "«": "»"}
 QUOTES = "".join(sorted({*_QUOTES, *_QUOTES.values()}))
@@ -32,6 +38,20 @@ def _asterisks(state: StateInline, silent: bool) -> bool:
         )
     state.pos = end
     return True
+
+
+def _small_table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    if not table(state, start, end, True):
+        return False
+    columns = state.src.count("|", state.bMarks[start + 1], state.eMarks[start + 1]) + 1
+    room = (MAX_TABLE_CELLS - state.env.get("cells", 0)) // columns
+    last = min(end, start + room + 1)
+    rows = next((n for n in range(start, last) if state.isEmpty(n)), last) - start
+    if rows > room:
+        return False
+    if not silent:
+        state.env["cells"] = state.env.get("cells", 0) + rows * columns
+    return table(state, start, end, silent)
 
 
 def _mark_dialogue(state: StateCore) -> None:
@@ -74,15 +94,24 @@ class _Markdown(MarkdownIt):
 # Indented code, underlined headings and link definitions are all things prose does by accident.
 _markdown = _Markdown("commonmark", {"html": False, "breaks": True, "xhtmlOut": False})
 _markdown.enable(["strikethrough", "table"]).disable(["image", "code", "lheading", "reference"])
+_markdown.block.ruler.at("table", _small_table, {"alt": ["paragraph", "reference"]})
 _markdown.inline.ruler.before("emphasis", "asterisks", _asterisks)
 _markdown.core.ruler.push("dialogue", _mark_dialogue)
 _markdown.add_render_rule("text", _render_text)
 _markdown.add_render_rule("link_open", _render_link)
 
 
-@lru_cache(maxsize=1024)
 def to_html(text: str) -> str:
+    return _remembered(text) if len(text) <= _CACHED_LENGTH else _render(text)
+
+
+def _render(text: str) -> str:
+    if sum(map(text.count, "\n*_~`[|<&")) > MAX_MARKS:
+        return "<p>{}</p>\n".format(escape(text).replace("\n", "<br>\n"))
     return str(_markdown.render(text + _unclosed_asterisks(text)))
+
+
+_remembered = lru_cache(maxsize=1024)(_render)
 
 
 def _unclosed_asterisks(text: str) -> str:
@@ -92,7 +121,8 @@ def _unclosed_asterisks(text: str) -> str:
     paragraph = re.sub(r"\\.|`[^`]*`", "x", text.rpartition("\n\n")[2])
     opened: list[str] = []
     for run in re.finditer(r"\*{1,3}", paragraph):
-        before, after = paragraph[: run.start()][-1:], paragraph[run.end() :][:1]
+        start, end = run.span()
+        before, after = paragraph[max(0, start - 1) : start], paragraph[end : end + 1]
         if opened and before.strip() and len(run[0]) >= len(opened[-1]):
             owed = len(run[0])
             while opened and owed > 0:

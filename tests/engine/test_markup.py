@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from engine.live_markup import LiveMarkup
-from engine.markup import to_html
+from engine.markup import MAX_TABLE_CELLS, to_html
 
 
 @pytest.mark.parametrize(
@@ -44,3 +44,17 @@ def test_only_harmless_tags_and_attributes_come_out(text):
         for tag, attributes in re.findall(r"<(\w+)([^>]*)>", html):
             assert tag not in ("script", "img")
             assert re.fullmatch(r'( (class|href|rel|target|title|start)="[^"<]*")*', attributes)
+
+
+def test_tables_stay_text_past_a_number_of_cells_in_one_message():
+    def table(columns, rows):
+        return "a|" * columns + "\n" + "-|" * columns + "\n" + "b\n" * rows + "\n"
+
+    assert to_html(table(5, 20)).count("<td>") == 100
+    huge = to_html(table(250, 250) * 10)
+    assert "<table>" not in huge and huge.count("b<br>") == 2490
+    assert 0 < to_html(table(20, 20) * 50).count("<td>") <= MAX_TABLE_CELLS
+
+
+def test_a_message_that_is_all_marks_stays_text():
+    assert to_html("<*[" * 3000 + "\nend") == "<p>" + "&lt;*[" * 3000 + "<br>\nend</p>\n"
