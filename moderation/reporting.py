@@ -6,8 +6,9 @@ from typing import Any
 import regex
 from django.db.models import QuerySet
 
+from common.batches import in_batches
 from conversations.models import Message
-from engine.prompt.lore import Lore, fire
+from engine.matching import Scan
 
 from .models import Report, WordRule
 
@@ -29,22 +30,20 @@ def file_report(message: Message, **fields: Any) -> Report:
 
 
 def apply_rules(messages: QuerySet[Message]) -> None:
-    rules = {rule.pk: rule for rule in WordRule.objects.filter(enabled=True)}
-    matchers = [
-        Lore(pk, "", tuple(map(_key, rule.words.splitlines())), whole_words=rule.whole_words)
-        for pk, rule in rules.items()
-    ]
+    enabled = WordRule.objects.filter(enabled=True).order_by("pk")
+    rules = [(rule, list(map(_key, rule.words.splitlines()))) for rule in enabled]
     flagged = 0
-    for message in messages.defer("source"):
+    for message in in_batches(messages.defer("source")):
         versions = [message.display_text]
         if message.is_edited:  # perhaps before this task got to it
             versions += [edit.display_text for edit in message.edits.reverse()[:1]]
         for text in versions:
-            for match in fire(matchers, _plain(text), budget=0):
-                name = rules[match.id].name
-                if not message.reports.filter(rule=name, evidence=text).exists():
+            scan = Scan(_plain(text))
+            for rule, keys in rules:
+                is_broken = any(scan.has(key, whole_words=rule.whole_words) for key in keys)
+                if is_broken and not message.reports.filter(rule=rule.name, evidence=text).exists():
                     message.text = text
-                    file_report(message, rule=name)
+                    file_report(message, rule=rule.name)
                     flagged += 1
         if flagged >= MAX_FLAGS_AT_ONCE:
             return

@@ -3,7 +3,8 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from characters.fields import StoryTextField, no_ephemeral_markers
-from engine.prompt.lore import Logic, Lore, is_valid_key
+from engine.matching import is_valid_key
+from engine.prompt.lore import Logic, Lore
 
 from .character import LIMITED, Character
 

@@ -5,7 +5,8 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from engine.markers import without_ephemeral
-from engine.prompt.lore import Logic, is_valid_key
+from engine.matching import is_valid_key
+from engine.prompt.lore import Logic
 from engine.translation import gettext as _
 
 from .documents import FileError, Json, Warnings

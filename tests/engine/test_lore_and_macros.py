@@ -98,3 +98,10 @@ def test_the_estimate_is_high_for_chinese_and_corrected_by_reports():
     assert Calibration(1000, 700).correct(1100) == 800
     assert Calibration(1000, 2000).correct(1100) == 2200
     assert Calibration(1000, 3).correct(1100) == 1100
+
+
+def test_the_last_of_thousands_of_patterns_fires_even_after_slow_ones():
+    slow = [Lore(n, "Slow.", (f"/(a|aa)+{n}$/",)) for n in range(30)]
+    many = [Lore(n, "Found.", (rf"/\bplace {n}\b/i",)) for n in range(30, 2100)]
+    fired = fire(slow + many, "a" * 60 + " We reach Place 2099. 0123456789", budget=100)
+    assert [entry.id for entry in fired] == [2099]

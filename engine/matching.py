@@ -1,0 +1,84 @@
+"""Finds words and /patterns/ in text of any script, for lore and for word rules."""
+
+import time
+import unicodedata
+from functools import lru_cache
+
+import regex
+
+REGEX_SECONDS = 0.02  # for one key
+# For all the keys of one scan. Each key adds its share, so slow ones cannot use up the others'.
+ALL_REGEX_SECONDS, SECONDS_A_KEY = 0.2, 0.001
+MAX_KEY_LENGTH = 500
+MAX_REPEATS = 10_000  # the product of a key's counted repeats, which are unrolled in memory
+COMPILED_KEYS = 20_000  # several of the largest lorebooks, at about 2 kB a key
+
+_SLASHED = regex.compile(r"/(.+)/([a-z]*)", regex.DOTALL)
+_FLAGS = {"i": regex.IGNORECASE, "m": regex.MULTILINE, "s": regex.DOTALL}
+# Letters of scripts that put spaces between words. Only between two of these is there no boundary.
+_SPACED = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
+_IS_SPACED = regex.compile(_SPACED, regex.V1)
+
+
+def is_valid_key(key: str) -> bool:
+    return not _SLASHED.fullmatch(key) or _regex_key(key) is not None
+
+
+class Scan:
+    """One text, to look for many keys in."""
+
+    def __init__(self, text: str) -> None:
+        self._text = text
+        self._plain = unicodedata.normalize("NFKC", text)  # full-width letters are letters
+        self._folded = self._plain.casefold()
+        self._seconds_left = ALL_REGEX_SECONDS
+        self.given_up = 0  # how many patterns were too slow to finish
+
+    def has(self, key: str, *, case_sensitive: bool = False, whole_words: bool = True) -> bool:
+        if key.startswith("/") and _SLASHED.fullmatch(key):
+            return self._has_regex(key)
+        key = unicodedata.normalize("NFKC", key)
+        text, key = (self._plain, key) if case_sensitive else (self._folded, key.casefold())
+        start = text.find(key) if key else -1
+        while start >= 0:
+            if not whole_words or not (_joined(text, start) or _joined(text, start + len(key))):
+                return True
+            start = text.find(key, start + 1)
+        return False
+
+    def _has_regex(self, key: str) -> bool:
+        if (pattern := _regex_key(key)) is None:
+            return False
+        self._seconds_left += SECONDS_A_KEY
+        if self._seconds_left <= 0:
+            self.given_up += 1
+            return False
+        began = time.thread_time()  # not the clock's: a busy server must find the same keys
+        try:
+            return pattern.search(self._text, timeout=REGEX_SECONDS, concurrent=True) is not None
+        except TimeoutError:
+            self.given_up += 1
+            return False
+        finally:
+            self._seconds_left -= time.thread_time() - began
+
+
+def _joined(text: str, position: int) -> bool:
+    return 0 < position < len(text) and all(
+        map(_IS_SPACED.match, text[position - 1 : position + 1])
+    )
+
+
+@lru_cache(maxsize=COMPILED_KEYS)
+def _regex_key(key: str) -> regex.Pattern[str] | None:
+    slashed = _SLASHED.fullmatch(key)
+    repeats = 1
+    for count in regex.findall(r"\{\s*(\d+)", key[:MAX_KEY_LENGTH]):
+        repeats *= max(1, int(count))
+    if slashed is None or len(key) > MAX_KEY_LENGTH or repeats > MAX_REPEATS:
+        return None
+    try:
+        flags = sum(_FLAGS.get(flag, 0) for flag in set(slashed[2]))
+        return regex.compile(slashed[1], flags, cache_pattern=False)
+    except (regex.error, RecursionError, ValueError, KeyError):
+        return None
