@@ -1,11 +1,12 @@
 """From bytes to JSON, however the file was saved."""
 
-import codecs
 import json
 import math
 import re
 from collections.abc import Iterator
 from typing import Any
+
+import charset_normalizer
 
 from engine.markers import without_ephemeral
 from engine.translation import gettext as _
@@ -15,12 +16,8 @@ MAX_DEPTH = 64
 MAX_VALUES = 3_000_000
 
 Json = dict[str, Any]
-_MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
-)
+_UNICODE = ("utf_8", "utf_16", "utf_16_be", "utf_16_le", "utf_32", "utf_32_be", "utf_32_le")
+_OLDER = {"gb18030": "GBK (Chinese)", "cp1252": "Windows-1252"}
 _BETWEEN = re.compile(r"[\s\ufeff\0\x1a]*")
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # What pasting from a chat or editing by hand leaves: a code fence, a comment, a trailing comma.
@@ -67,26 +64,17 @@ def read_documents(data: bytes, warnings: Warnings) -> list[Any]:
 
 
 def _decode(data: bytes, warnings: Warnings) -> str:
-    encoding = next((name for mark, name in _MARKS if data.startswith(mark)), None)
-    try:
-        return data.decode(encoding or json.detect_encoding(data))
-    except UnicodeDecodeError:
-        pass
-    repaired = data.decode(encoding or "utf-8-sig", errors="replace")
-    damage = repaired.count("\ufffd")
-    if encoding or damage * 5 < len(re.findall("[^\0-\x7f]", repaired)):
-        warnings.add(_("Some bytes were not valid text, and were replaced by \ufffd."))
-        return repaired
-    # Western accents stand alone between ASCII letters; Chinese comes in runs of high bytes.
-    lone = len(re.findall(rb"(?<![\x80-\xff])[\x80-\xff](?![\x80-\xff])", data))
-    is_chinese = lone * 5 < len(re.findall(rb"[\x80-\xff]", data))
-    encoding, name = ("gb18030", "GBK (Chinese)") if is_chinese else ("cp1252", "Windows-1252")
-    warnings.add(
-        _("The file is not UTF-8, and was read as {}. Check that its text looks right.").format(
-            name
-        )
+    # Wide samples and a high threshold: cards are mostly ASCII, and full of odd symbols.
+    readings = charset_normalizer.from_bytes(
+        data, steps=16, chunk_size=4096, threshold=2, cp_isolation=[*_UNICODE, *_OLDER]
     )
-    return data.decode(encoding, errors="replace")
+    reading = max(readings, key=lambda r: "utf_8" in r.could_be_from_charset, default=None)
+    if reading is None:
+        raise FileError(_("This file is not text that can be read. Save it as UTF-8."))
+    if reading.encoding in _OLDER and not data.isascii():
+        warning = _("The file is not UTF-8, and was read as {}. Check that its text looks right.")
+        warnings.add(warning.format(_OLDER[reading.encoding]))
+    return str(reading)
 
 
 def _lenient_values(text: str) -> list[Any]:
