@@ -73,16 +73,16 @@ class _Batch:
         for cards in (True, False):
             for file, result in zip(files, results, strict=True):
                 if not (result.summary or result.error):
-                    self._try(file, result, cards)
+                    self._try(file, result, cards, is_alone=len(files) == 1)
         return results
 
-    def _try(self, file: UploadedFile[Any], result: Result, cards: bool) -> None:
+    def _try(self, file: UploadedFile[Any], result: Result, cards: bool, is_alone: bool) -> None:
         try:
             if cards:
                 quotas.take("uploads", self._user.pk, file.size or 0)
             file.seek(0)
             upload = recognise(file.read(MAX_FILE_BYTES + 1), result.filename)
-            if (upload.kind is Kind.CARD) == cards:
+            if is_alone or (upload.kind is Kind.CARD) == cards:
                 self._store(upload, result)
                 result.warnings = upload.warnings
         except (FileError, Refusal) as error:

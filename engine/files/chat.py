@@ -13,9 +13,8 @@ from engine.translation import gettext as _
 from .documents import FileError, Json, Warnings
 from .fields import Fields
 from .lorebook import MAX_TEXT
-from .recognise import Upload
-
-MAX_MESSAGES = 100_000  # with their swipes
+from .recognise import MAX_MESSAGES as MAX_MESSAGES  # released under this name
+from .recognise import Upload, check_message_count
 
 _STAMP = re.compile(
     r"(\d{4})-(\d\d?)-(\d\d?) ?@ ?(\d\d?)h ?(\d\d?)m ?(\d\d?)s(?: ?(\d{1,3})ms)?", re.ASCII
@@ -64,10 +63,7 @@ def read_chat(upload: Upload) -> Chat:
             names[is_user] += [line.text("name")] * (
                 not exchange.is_aside and bool(line.text("name"))
             )
-            if (count := count + len(exchange.versions)) > MAX_MESSAGES:
-                raise FileError(
-                    _("A chat can have {:,} messages and swipes at most.").format(MAX_MESSAGES)
-                )
+            check_message_count(count := count + len(exchange.versions))
         else:
             warnings.add(_("Lines with no text were left out."))
     if not exchanges:

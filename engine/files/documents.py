@@ -3,7 +3,7 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import charset_normalizer
@@ -36,15 +36,23 @@ class Warnings(list[str]):
             self.append(warning)
 
 
-def read_documents(data: bytes, warnings: Warnings) -> list[Any]:
-    """Every JSON value in the file: one for JSON, many for JSON Lines."""
+def read_documents(
+    data: bytes, warnings: Warnings, check: Callable[[list[Any]], None] | None = None
+) -> list[Any]:
+    """Every JSON value in the file: one for JSON, many for JSON Lines.
+
+    `check` may refuse them before they are cleaned, which takes far longer than reading them.
+    """
     if len(data) > MAX_JSON_BYTES:
         raise FileError(_("JSON can be {} MB at most.").format(MAX_JSON_BYTES >> 20))
     text = _decode(data, warnings)
     if text.count(",") + text.count("\n") + text.count("{") > MAX_VALUES:
         raise FileError(_("JSON can hold {:,} values at most.").format(MAX_VALUES))
     try:
-        documents = [_storable(value, warnings, 0) for value in _lenient_values(text)]
+        values = _lenient_values(text)
+        if check:
+            check(values)
+        documents = [_storable(value, warnings, 0) for value in values]
     except json.JSONDecodeError as error:
         if not text.lstrip().startswith(("{", "[")):
             raise FileError(_("This is not a card, lorebook, chat or picture pack.")) from None

@@ -14,6 +14,7 @@ from . import archives, png
 from .documents import FileError, Warnings, read_documents
 
 MAX_FILE_BYTES = 150 * 2**20
+MAX_MESSAGES = 100_000  # in a chat, with their swipes
 ASSET_CHUNK = "chara-ext-asset_:"
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP|....ftypavi[fs]", re.DOTALL)
 _CARD_FIELDS = {"description", "personality", "first_mes", "scenario", "mes_example"}
@@ -70,11 +71,24 @@ def recognise(data: bytes, filename: str) -> Upload:
                 "often strip the card, so get the original file."
             )
         )
-    upload.documents = read_documents(data, upload.warnings)
+    upload.documents = read_documents(data, upload.warnings, _refuse_too_long_a_chat)
     if len(upload.documents) == 1 and isinstance(upload.documents[0], list):
         upload.documents = upload.documents[0]
     upload.kind = _kind_of(upload.documents)
     return upload
+
+
+def check_message_count(count: int) -> None:
+    if count > MAX_MESSAGES:
+        raise FileError(_("A chat can have {:,} messages and swipes at most.").format(MAX_MESSAGES))
+
+
+def _refuse_too_long_a_chat(values: list[Any]) -> None:
+    lines = values[0] if len(values) == 1 and isinstance(values[0], list) else values
+    swipes = (line.get("swipes") for line in lines if isinstance(line, dict) and line.get("mes"))
+    check_message_count(
+        sum(max(1, sum(map(bool, each))) if isinstance(each, list) else 1 for each in swipes)
+    )
 
 
 def _from_png(data: bytes, upload: Upload) -> bool:
