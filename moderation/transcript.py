@@ -1,10 +1,12 @@
 """A conversation as its player saw it, a page at a time."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.db.models import Max
 from django.utils.safestring import SafeString, mark_safe
 
+from common.batches import in_batches
 from conversations.models import Conversation, Message
 from conversations.models.story import VISIBLE
 from engine import markup
@@ -52,12 +54,16 @@ class Transcript:
 
 
 def rows(conversation: Conversation) -> list[dict[str, str]]:
-    return [
+    return list(each_row(conversation))
+
+
+def each_row(conversation: Conversation) -> Iterator[dict[str, str]]:
+    return (
         {
             "time": message.created.isoformat(timespec="seconds"),
             "role": message.role,
             "speaker": conversation.speaker_of(message),
             "text": message.display_text,
         }
-        for message in conversation.path().filter(VISIBLE).defer("source")
-    ]
+        for message in in_batches(conversation.path().filter(VISIBLE).defer("source"), "depth")
+    )

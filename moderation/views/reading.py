@@ -5,7 +5,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.contrib.auth.decorators import permission_required
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import url_has_allowed_host_and_scheme
@@ -17,10 +17,10 @@ from conversations.ledger.inspector import inspect
 from conversations.models import Conversation, Message, ModelRequest
 from moderation import actions, audit
 from moderation.access import access_transcript, moderators_only
-from moderation.exports import export
+from moderation.exports import stream
 from moderation.forms import ActionForm, NoteForm
 from moderation.models import Action, Report
-from moderation.transcript import PAGE_SIZE, Transcript, rows
+from moderation.transcript import PAGE_SIZE, Transcript, each_row
 
 from .lists import queue_filter
 
@@ -62,9 +62,9 @@ def transcript(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 @require_safe
 @moderators_only
-def export_transcript(request: HttpRequest, pk: UUID, extension: str) -> HttpResponse:
+def export_transcript(request: HttpRequest, pk: UUID, extension: str) -> StreamingHttpResponse:
     conversation = access_transcript(signed_in(request), pk)
-    response = export(rows(conversation), f"transcript-{pk}", extension)
+    response = stream(each_row(conversation), f"transcript-{pk}", extension)
     audit.log(signed_in(request), "export transcript", audit.describe(conversation))
     return response
 
