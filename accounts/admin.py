@@ -7,6 +7,7 @@ from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.contrib import admin, messages
+from django.contrib.admin.utils import unquote
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.decorators import login_not_required
 from django.contrib.auth.models import Group
@@ -16,6 +17,8 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
+
+from common.batches import about_to_delete
 
 from .access import signed_in
 from .adapters import password_reset_path
@@ -67,6 +70,17 @@ class UserAdmin(auth_admin.UserAdmin[User]):
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Listing what goes with them would show private names.
         return [str(user) for user in objs], {User._meta.verbose_name_plural: len(objs)}, set(), []
+
+    def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
+        user = self.get_object(request, unquote(object_id))
+        if request.POST and user and self.has_delete_permission(request, user):
+            about_to_delete.send(User, instance=user)  # `delete_model` is in a transaction
+        return super().delete_view(request, object_id, extra_context)
+
+    def delete_queryset(self, request: HttpRequest, queryset: QuerySet[User]) -> None:
+        for user in queryset:
+            about_to_delete.send(User, instance=user)
+        super().delete_queryset(request, queryset)
 
     @admin.display(description=_("Roles"))
     def roles(self, user: User) -> str:

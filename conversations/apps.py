@@ -9,6 +9,8 @@ class ConversationsConfig(AppConfig):
     verbose_name = _("Conversations")
 
     def ready(self) -> None:
-        from .sockets import sign_out  # noqa: F401 (it connects its receivers)
+        # These connect their receivers.
+        from .sockets import sign_out  # noqa: F401
+        from .stories import deleting  # noqa: F401
 
         delete_files_with(self.get_model("Clip"), "audio")

@@ -15,6 +15,7 @@ from engine.speech.errors import SpeechError, VoiceNotInstalledError
 from . import live
 from .prompting import summaries
 from .speech import clips, hearing
+from .stories import deleting
 
 logger = logging.getLogger(__name__)
 
@@ -78,3 +79,8 @@ def summarise(conversation_id: str) -> None:
 @shared_task
 def answer_roll_call(key: str) -> None:
     cache.set(key, True, 60)
+
+
+@shared_task
+def purge_story(conversation_id: str) -> None:
+    deleting.purge(UUID(conversation_id))

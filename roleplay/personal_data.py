@@ -1,9 +1,9 @@
 """A player takes their data, or deletes it. It spans every app, so it lives above them."""
 
-import json
 import tempfile
 import zipfile
 from collections.abc import AsyncIterator, Iterator
+from io import TextIOWrapper
 from typing import IO, Any
 
 from allauth.account.forms import ReauthenticateForm
@@ -18,8 +18,9 @@ from accounts.access import signed_in
 from accounts.models import User
 from characters.exporting import export_card
 from characters.files import read
+from common.batches import BATCH, about_to_delete
 from conversations.models import Conversation, MessageEdit, ModelRequest
-from conversations.stories.exporting import as_jsonl
+from conversations.stories.exporting import jsonl_pieces
 from engine.files.documents import Warnings
 
 _PROFILE = ("username", "display_name", "email", "wants_mature", "date_joined", "last_login")
@@ -32,7 +33,13 @@ def download(request: HttpRequest) -> StreamingHttpResponse:
     file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
         for name, content in _files(signed_in(request)):
-            archive.writestr(name, content)
+            if isinstance(content, bytes):
+                archive.writestr(name, content)
+                continue
+            with TextIOWrapper(
+                archive.open(name, "w", force_zip64=True), "utf-8", newline=""
+            ) as out:
+                out.writelines(content)
     headers = {"Content-Disposition": 'attachment; filename="roleplay.zip"'}
     return StreamingHttpResponse(_blocks(file), content_type="application/zip", headers=headers)
 
@@ -46,6 +53,7 @@ def delete(request: HttpRequest) -> HttpResponse:
             form.add_error(None, _("You are the only owner. Make someone else an owner first."))
         else:
             logout(request)
+            about_to_delete.send(User, instance=user)
             user.delete()
             return redirect("account_login")
     return render(request, "accounts/delete.html", {"form": form})
@@ -58,17 +66,17 @@ async def _blocks(file: IO[bytes]) -> AsyncIterator[bytes]:
             yield block
 
 
-def _files(user: User) -> Iterator[tuple[str, bytes | str]]:
+def _files(user: User) -> Iterator[tuple[str, bytes | Iterator[str]]]:
     account = {
         **{name: getattr(user, name) for name in _PROFILE},
         "personas": list(user.personas.values("id", "name", "description")),
         "reports": list(user.reports.filter(rule="").values("created", "reason", "note", "state")),
         "warnings": list(user.actions.filter(kind="warn", undone=None).values("created", "note")),
-        "usage": list(ModelRequest.objects.filter(user=user).values(*_USAGE)),
+        "usage": ModelRequest.objects.filter(user=user).values(*_USAGE).iterator(),
     }
     yield "account.json", _dump(account)
     for conversation in user.conversations.select_related("character"):
-        yield f"stories/{conversation.pk}.jsonl", as_jsonl(conversation)
+        yield f"stories/{conversation.pk}.jsonl", jsonl_pieces(conversation)
         yield f"stories/{conversation.pk}.json", _dump(_whole_tree(conversation))
     for character in user.private_characters.all():
         yield f"characters/{character.slug}.charx", export_card(character, "charx", Warnings())
@@ -85,11 +93,21 @@ def _whole_tree(conversation: Conversation) -> dict[str, Any]:
     return {
         **{name: getattr(conversation, name) for name in ("title", "user_name", "note", "facts")},
         "character": conversation.character.name,
-        "messages": list(messages.values(*_MESSAGE)),
-        "edits": list(edits.values("message_id", "text", "created")),
+        "messages": messages.values(*_MESSAGE).iterator(BATCH),
+        "edits": edits.values("message_id", "text", "created").iterator(BATCH),
         "summaries": list(conversation.summaries.values("through_id", "text")),
     }
 
 
-def _dump(data: object) -> str:
-    return json.dumps(data, cls=DjangoJSONEncoder, ensure_ascii=False, indent=1)
+def _dump(data: dict[str, Any]) -> Iterator[str]:
+    """As JSON. A value that is an iterator is written as a list, an item at a time."""
+    encode = DjangoJSONEncoder(ensure_ascii=False).encode
+    for place, (name, value) in enumerate(data.items()):
+        yield f"{',' if place else '{'}\n {encode(name)}: "
+        if isinstance(value, Iterator):
+            yield "["
+            yield from (f"{',' * bool(n)}\n  {encode(item)}" for n, item in enumerate(value))
+            yield "]"
+        else:
+            yield encode(value)
+    yield "\n}\n"

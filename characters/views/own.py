@@ -4,7 +4,6 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -14,6 +13,7 @@ from accounts import quotas
 from accounts.access import signed_in
 from accounts.models import SiteSettings
 from characters.access import access_editable, require_room_for_private
+from characters.deleting import delete_private
 from characters.exporting import export_card
 from characters.forms import PersonaForm, PrivateCharacterForm
 from characters.media import attachment, file_response
@@ -33,10 +33,7 @@ def private_character(request: HttpRequest, slug: str = "") -> HttpResponse:
         get_object_or_404(Character, owner=user, slug=slug) if slug else Character(owner=user)
     )
     if slug and "delete" in request.POST:
-        with transaction.atomic():
-            character.conversations.all().delete()
-            character.delete()
-        user.clips.all().delete()
+        delete_private(character)
         return redirect("gallery")
     form = PrivateCharacterForm(request.POST or None, request.FILES or None, instance=character)
     if _saved(request, form, None if slug else lambda: require_room_for_private(user)):

@@ -17,6 +17,11 @@ from engine.prompt.macros import Macros
 MAX_NOTE = 4000
 
 
+class Listed(models.Manager["Conversation"]):
+    def get_queryset(self) -> models.QuerySet["Conversation"]:
+        return super().get_queryset().filter(unlisted_since=None)
+
+
 class Conversation(models.Model):
     id = models.UUIDField(primary_key=True, default=uuid.uuid4, editable=False)
     owner = models.ForeignKey(
@@ -49,6 +54,11 @@ class Conversation(models.Model):
     source = models.JSONField(default=dict, blank=True)  # an imported chat's header, for export
     created = models.DateTimeField(default=timezone.now)
     updated = models.DateTimeField(default=timezone.now)
+    # Set while it is imported or deleted, which takes many transactions. Nobody sees it meanwhile.
+    unlisted_since = models.DateTimeField(null=True, blank=True, editable=False)
+
+    objects = Listed()
+    with_unlisted = models.Manager["Conversation"]()
 
     class Meta:
         indexes = (models.Index(fields=("owner", "-is_pinned", "-updated")),)

@@ -14,6 +14,7 @@ from conversations.turns import bubbles
 from engine.markers import annotated, filter_reply, without_cues
 
 from . import checks, signals, tree
+from .deleting import delete_conversation as delete_conversation  # released under this name
 
 MAX_EDITS = 200  # of one message
 
@@ -87,13 +88,6 @@ def unbranch(conversation_id: UUID, message_id: int) -> None:
         if not message.children.filter(is_shown=True).exists():
             tree.return_to_last_branch(conversation, message.pk)
         change.redraw_from(message.depth + 1)
-
-
-def delete_conversation(conversation_id: UUID) -> None:
-    with live.changing(conversation_id) as change:
-        checks.require_unlocked(change.conversation)
-        change.conversation.owner.clips.all().delete()  # not filed by story, and can be made again
-        Conversation.objects.filter(pk=conversation_id).delete()
 
 
 def _changeable(conversation: Conversation, message_id: int) -> Message:

@@ -2,15 +2,20 @@
 
 import json
 from collections import defaultdict
+from collections.abc import Iterator
+from itertools import chain
 from typing import Any
 
+from django.db.models import QuerySet
+
+from common.batches import batches_of, in_batches
 from conversations.models import Conversation, Message
 from conversations.models.story import VISIBLE
 
 _SWIPE_DETAILS = ("gen_started", "gen_finished", "extra")
 
 
-def as_jsonl(conversation: Conversation) -> str:
+def jsonl_pieces(conversation: Conversation) -> Iterator[str]:
     """SillyTavern's format. Cues are left out, since it would show them."""
     metadata = conversation.source.get("chat_metadata")
     header = {
@@ -22,32 +27,51 @@ def as_jsonl(conversation: Conversation) -> str:
             "note_prompt": conversation.note,
         },
     }
-    siblings = defaultdict(list)
-    for message in conversation.messages.filter(VISIBLE).exclude(text="").order_by("depth", "pk"):
-        siblings[message.parent_id].append(message)
-    lines = [
-        _line(conversation, m, group) for group in siblings.values() for m in group if m.is_shown
-    ]
-    return "".join(json.dumps(line, ensure_ascii=False) + "\n" for line in (header, *lines))
+    yield json.dumps(header, ensure_ascii=False) + "\n"
+    for batch in batches_of(_said(conversation.path()), "depth"):
+        beside = conversation.messages.filter(depth__range=(batch[0].depth, batch[-1].depth))
+        others = defaultdict(list)
+        for other in _said(beside.filter(is_shown=False)):
+            others[other.parent_id].append(other)
+        for message in batch:
+            siblings = sorted([message, *others[message.parent_id]], key=lambda m: m.pk)
+            yield json.dumps(_line(conversation, message, siblings), ensure_ascii=False) + "\n"
+
+
+def markdown_pieces(conversation: Conversation) -> Iterator[str]:
+    said = (f"\n**{name}**\n\n{text}\n" for name, text in _speeches(conversation))
+    for piece in chain([f"# {conversation.name}\n"], said):
+        # Other viewers run the HTML in Markdown, and fetch its images.
+        yield piece.replace("<", "&lt;").replace("![", "!\\[")
+
+
+def text_pieces(conversation: Conversation) -> Iterator[str]:
+    return (f"{name}: {text}\n\n" for name, text in _speeches(conversation))
+
+
+def as_jsonl(conversation: Conversation) -> str:
+    return "".join(jsonl_pieces(conversation))
 
 
 def as_markdown(conversation: Conversation) -> str:
-    said = (f"**{name}**\n\n{text}" for name, text in _said(conversation))
-    # Other viewers run the HTML in Markdown, and fetch its images.
-    whole = "\n\n".join([f"# {conversation.name}", *said])
-    return whole.replace("<", "&lt;").replace("![", "!\\[") + "\n"
+    return "".join(markdown_pieces(conversation))
 
 
 def as_text(conversation: Conversation) -> str:
-    return "".join(f"{name}: {text}\n\n" for name, text in _said(conversation))
+    return "".join(text_pieces(conversation))
 
 
+PIECES = {"jsonl": jsonl_pieces, "md": markdown_pieces, "txt": text_pieces}
 FORMATS = {"jsonl": as_jsonl, "md": as_markdown, "txt": as_text}
 
 
-def _said(conversation: Conversation) -> list[tuple[str, str]]:
-    visible = conversation.path().filter(VISIBLE).exclude(text="").defer("source")
-    return [(conversation.speaker_of(message), message.display_text) for message in visible]
+def _said(messages: QuerySet[Message]) -> QuerySet[Message]:
+    return messages.filter(VISIBLE).exclude(text="")
+
+
+def _speeches(conversation: Conversation) -> Iterator[tuple[str, str]]:
+    for message in in_batches(_said(conversation.path()).defer("source"), "depth"):
+        yield conversation.speaker_of(message), message.display_text
 
 
 def _line(conversation: Conversation, message: Message, siblings: list[Message]) -> dict[str, Any]:

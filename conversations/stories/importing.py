@@ -1,7 +1,12 @@
-"""Stores an imported chat as a new conversation."""
+"""Stores an imported chat as a new story, in short steps. Nobody sees it until it is whole."""
 
 import uuid
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from datetime import datetime
+from itertools import chain
 
+from django.db import Error as DatabaseError
 from django.db import transaction
 from django.db.models import OuterRef, Subquery
 from django.utils import timezone
@@ -9,6 +14,8 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from characters.models import Character
+from common.batches import BATCH, Insert
+from common.database import queued
 from conversations.models import Conversation, Message
 from conversations.models.story import MAX_NOTE
 from engine.files.chat import Chat, Version
@@ -16,6 +23,9 @@ from engine.files.documents import FileError, Warnings
 from engine.markers import annotated, display_text, filter_reply, without_cues, without_ephemeral
 
 from . import signals, tree
+from .deleting import purge
+
+STEP_CHARACTERS = 100_000
 
 
 def import_chat(
@@ -33,21 +43,58 @@ def import_chat(
     if len(chat.note) > MAX_NOTE:
         warnings.add(_("The author's note was shortened to {} characters.").format(MAX_NOTE))
     messages = _messages(chat, conversation, warnings)
-    if not messages:
+    if (first := next(messages, None)) is None:
         raise FileError(_("This chat has no messages."))
-    conversation.created, conversation.updated = messages[0].created, timezone.now()
-    with transaction.atomic():
-        conversation.save(force_insert=True)
-        Message.objects.bulk_create(messages, batch_size=500)
-        before = Message.objects.filter(
-            conversation=conversation, is_shown=True, depth=OuterRef("depth") - 1
-        )
-        conversation.messages.update(parent=Subquery(before.values("pk")))
-        signals.imported.send(Conversation, conversation=conversation)
+    conversation.created, conversation.unlisted_since = first.created, timezone.now()
+    queued(conversation.save, force_insert=True)
+    try:
+        for step in _steps(chain([first], messages)):
+            queued(_store, conversation, Insert(step), (step[0].depth, step[-1].depth))
+        queued(_list, conversation)
+    except BaseException:
+        with suppress(DatabaseError):  # a sweep will, then
+            purge(conversation.pk)
+        raise
     return conversation
 
 
-def _messages(chat: Chat, conversation: Conversation, warnings: Warnings) -> list[Message]:
+def _steps(messages: Iterable[Message]) -> Iterator[list[Message]]:
+    step, size = [], 0
+    for message in messages:
+        step.append(message)
+        size += len(message.text)
+        if len(step) == BATCH or size > STEP_CHARACTERS:
+            yield step
+            step, size = [], 0
+    if step:
+        yield step
+
+
+@transaction.atomic
+def _store(conversation: Conversation, messages: Insert, depths: tuple[int, int]) -> None:
+    _carry_on(conversation, timezone.now())
+    messages.run()
+    before = conversation.messages.filter(is_shown=True, depth=OuterRef("depth") - 1)
+    conversation.messages.filter(depth__range=depths).update(parent=Subquery(before.values("pk")))
+
+
+@transaction.atomic
+def _list(conversation: Conversation) -> None:
+    _carry_on(conversation, None)
+    signals.imported.send(Conversation, conversation=conversation)
+
+
+def _carry_on(conversation: Conversation, now: datetime | None) -> None:
+    """Show that the import is alive, unless a sweep has already taken it for dead."""
+    ours = Conversation.with_unlisted.filter(
+        pk=conversation.pk, unlisted_since=conversation.unlisted_since
+    )
+    if not ours.update(unlisted_since=now, updated=timezone.now()):
+        raise FileError(_("The import was interrupted, and nothing was kept. Try it again."))
+    conversation.unlisted_since = now
+
+
+def _messages(chat: Chat, conversation: Conversation, warnings: Warnings) -> Iterator[Message]:
     cast = conversation.cast
 
     def stored(version: Version, is_user: bool) -> str:
@@ -58,7 +105,6 @@ def _messages(chat: Chat, conversation: Conversation, warnings: Warnings) -> lis
             warnings.add(_("Reasoning in <think> blocks was removed."))
         return text
 
-    messages: list[Message] = []
     parent = None
     dates = (version.sent for exchange in chat.exchanges for version in exchange.versions)
     moment = next(filter(None, dates), timezone.now())
@@ -90,6 +136,5 @@ def _messages(chat: Chat, conversation: Conversation, warnings: Warnings) -> lis
         )
         parent.is_shown, moment = True, parent.created
         for _version, message in siblings:
-            message.parent = None  # linked in one statement, once they all have ids
-            messages.append(message)
-    return messages
+            message.parent = None  # linked once they have ids
+            yield message

@@ -7,24 +7,27 @@ from django.contrib import messages
 from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Q, Subquery
 from django.db.models.functions import Coalesce
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
-from characters.media import attachment
 from characters.models.character import with_pictures
 from characters.views.gallery import search_query
+from common.queueing import enqueue
 from common.refusal import Refusal
+from common.streaming import streamed_attachment
+from conversations import tasks
 from conversations.access import access_conversation
 from conversations.models import Message
 from conversations.models.story import VISIBLE
-from conversations.stories import editing, exporting
+from conversations.stories import deleting, exporting
 from conversations.stories.settings import toggle_pin
 from engine.markers import display_text
 
 PER_PAGE = 30
+LONG_STORY = 2000  # messages; past this, the player does not wait for them to be removed
 
 
 @require_safe
@@ -61,19 +64,23 @@ def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
     if request.method != "POST":
         return render(request, "conversations/delete.html", {"conversation": conversation})
     try:
-        editing.delete_conversation(pk)
+        if conversation.messages.filter(depth=LONG_STORY).exists():
+            deleting.unlist(pk)
+            enqueue(tasks.purge_story, str(pk), priority=9)
+        else:
+            deleting.delete_conversation(pk)
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect("stories")
 
 
 @require_safe
-def export(request: HttpRequest, pk: UUID, extension: str) -> HttpResponse:
+def export(request: HttpRequest, pk: UUID, extension: str) -> StreamingHttpResponse:
     conversation = access_conversation(signed_in(request), pk)
-    if extension not in exporting.FORMATS:
+    if extension not in exporting.PIECES:
         raise Http404
     name = slugify(conversation.name, allow_unicode=True) or "story"
-    return attachment(exporting.FORMATS[extension](conversation), f"{name}.{extension}")
+    return streamed_attachment(exporting.PIECES[extension](conversation), f"{name}.{extension}")
 
 
 def _saying(word: str) -> Q:

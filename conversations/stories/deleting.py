@@ -1,0 +1,74 @@
+"""Deletes stories. One vanishes at once, and its rows then go in short steps."""
+
+from contextlib import suppress
+from datetime import UTC, datetime
+from typing import Any
+from uuid import UUID
+
+from django.db.models import QuerySet
+from django.dispatch import receiver
+
+from accounts.models import User
+from characters.models import Character
+from common.batches import about_to_delete, delete_in_steps, in_steps
+from common.database import queued
+from conversations import live
+from conversations.models import Clip, Conversation, Message, ModelRequest, Turn
+from conversations.turns import request_stop
+
+from .checks import require_unlocked
+
+_DELETED = datetime(2000, 1, 1, tzinfo=UTC)  # so long ago that any sweep may finish the job
+
+
+def delete_conversation(conversation_id: UUID) -> None:
+    unlist(conversation_id)
+    purge(conversation_id)
+
+
+def unlist(conversation_id: UUID, *, even_if_locked: bool = False) -> None:
+    with live.changing(conversation_id) as change:
+        if not even_if_locked:
+            require_unlocked(change.conversation)
+        request_stop(conversation_id)
+        Conversation.objects.filter(pk=conversation_id).update(unlisted_since=_DELETED)
+    # Clips are not filed by story, and can be made again.
+    delete_in_steps(Clip.objects.filter(owner=change.conversation.owner_id))
+
+
+def purge(conversation_id: UUID) -> None:
+    """Remove an unlisted story. It may be begun again, or by two at once."""
+    story = Conversation.with_unlisted.filter(pk=conversation_id).exclude(unlisted_since=None)
+    if not story.exists():
+        return
+    delete_in_steps(Turn.objects.filter(conversation=conversation_id))
+    _unlink(ModelRequest.objects.filter(conversation=conversation_id), "conversation")
+    messages = Message.objects.filter(conversation=conversation_id)
+    delete_in_steps(messages.order_by("-depth"))  # children before their parents
+    queued(story.delete)
+
+
+def purge_abandoned(before: datetime) -> None:
+    """Finish the deletions, and undo the imports, that a server which has gone had begun."""
+    abandoned = Conversation.with_unlisted.filter(unlisted_since__lt=before)
+    for pk in list(abandoned.values_list("pk", flat=True)):
+        if queued(abandoned.filter(pk=pk).update, unlisted_since=_DELETED):
+            purge(pk)
+
+
+@receiver(about_to_delete, sender=User)
+@receiver(about_to_delete, sender=Character)
+def _delete_stories_of(instance: User | Character, **kwargs: Any) -> None:
+    for pk in list(instance.conversations.values_list("pk", flat=True)):
+        with suppress(Conversation.DoesNotExist):  # a second click was first
+            unlist(pk, even_if_locked=True)
+    field, ledger_field = ("owner", "user") if isinstance(instance, User) else ("character",) * 2
+    for pk in list(
+        Conversation.with_unlisted.filter(**{field: instance}).values_list("pk", flat=True)
+    ):
+        purge(pk)
+    _unlink(ModelRequest.objects.filter(**{ledger_field: instance}), ledger_field)
+
+
+def _unlink(requests: QuerySet[ModelRequest], field: str) -> None:
+    in_steps(requests, lambda batch: batch.update(**{field: None}))
