@@ -1,18 +1,20 @@
 """Stores what a card, lorebook or picture pack holds. A failure leaves nothing behind."""
 
 import secrets
-from collections.abc import Iterator
-from contextlib import contextmanager
-from dataclasses import asdict
+from collections.abc import Sequence
+from functools import partial
 from pathlib import PurePosixPath
+from typing import Any
 
 from django.core.files.base import ContentFile
 from django.db import transaction
-from django.db.models.fields.files import FieldFile
+from django.db.models import Model
 from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from accounts.models import User
+from common.batches import Insert
+from common.database import queued
 from engine.files.card import Asset, book_settings, read_card
 from engine.files.documents import FileError, Warnings
 from engine.files.fields import Fields
@@ -24,6 +26,7 @@ from engine.markers.registry import MAX_CUE_NAME
 
 from .models import Attachment, Character, Greeting, LoreEntry, Picture
 from .pictures import set_image
+from .storing import name_files, with_files
 
 MAX_PICTURES = 300
 
@@ -33,9 +36,12 @@ def import_card(upload: Upload, owner: User | None = None) -> Character:
     card = read_card(upload.require(Kind.CARD))
     if card.settings["is_mature"]:
         upload.warnings.add(_("It is marked mature, so only players who opt in will see it."))
-    # The slow part comes before the transaction.
+    # The slow parts come before the transaction.
     pictures, attachments = _prepare(card.assets, set(), upload.warnings)
-    with _all_or_nothing([p.image for p in pictures] + [a.file for a in attachments]):
+    greetings = [Greeting(text=text, opening_lines=lines) for text, lines in card.greetings]
+    parts = [_insert(rows) for rows in (greetings, _lore(card.lore), pictures, attachments)]
+
+    def write() -> Character:
         character = Character.objects.create(
             **card.texts,
             **card.settings,
@@ -44,41 +50,34 @@ def import_card(upload: Upload, owner: User | None = None) -> Character:
             owner=owner,
             card=card.original,
         )
-        Greeting.objects.bulk_create(
-            Greeting(character=character, text=text, opening_lines=lines)
-            for text, lines in card.greetings
-        )
-        _add_lore(character, card.lore)
-        rows: list[Picture | Attachment] = [*pictures, *attachments]
-        for row in rows:
-            row.character = character
-            row.save()
-    return character
+        for part in parts:
+            part.run(character.pk)
+        return character
+
+    return with_files([p.image for p in pictures] + [a.file for a in attachments], write)
 
 
-@transaction.atomic
 def import_lorebook(upload: Upload, character: Character) -> int:
     """Adds to the character's lore, and returns how many entries the file has."""
     document = Fields(upload.require(Kind.LOREBOOK).documents[0], upload.warnings)
     book = document if "entries" in document.data else document.within("data")
     entries = read_entries(book.data, upload.warnings)
-    present = set(character.lore.values_list("keys", "content"))
-    new = [entry for entry in entries if (entry.keys, entry.content) not in present]
+    usual = book_settings(Fields({}, Warnings()))
+    wanted = {name: value for name, value in book_settings(book).items() if value != usual[name]}
+    while True:
+        present = list(character.lore.values_list("keys", "content"))
+        known = set(present)
+        new = [entry for entry in entries if (entry.keys, entry.content) not in known]
+        if len(present) + len(new) > MAX_ENTRIES:
+            raise FileError(_("A character can have {} lore entries at most.").format(MAX_ENTRIES))
+        if queued(_add_lore, character, len(present), _insert(_lore(new)), wanted):
+            break
     if len(new) < len(entries):
         upload.warnings.add(
             _("{} entries were there already, and were left as they are.").format(
                 len(entries) - len(new)
             )
         )
-    if character.lore.count() + len(new) > MAX_ENTRIES:
-        raise FileError(_("A character can have {} lore entries at most.").format(MAX_ENTRIES))
-    if not present:
-        usual = book_settings(Fields({}, Warnings()))
-        wanted = {
-            name: value for name, value in book_settings(book).items() if value != usual[name]
-        }
-        Character.objects.filter(pk=character.pk).update(**wanted)
-    _add_lore(character, new)
     return len(entries)
 
 
@@ -99,10 +98,9 @@ def import_pack(upload: Upload, character: Character) -> int:
                 Asset(name, data, "scene" if "background" in path.lower() else "expression")
             )
     pictures = _prepare(assets, taken, upload.warnings)[0]
-    with _all_or_nothing([picture.image for picture in pictures]):
-        for picture in pictures:
-            picture.character = character
-            picture.save()
+    with_files(
+        [picture.image for picture in pictures], partial(_insert(pictures).run, character.pk)
+    )
     return len(pictures)
 
 
@@ -119,8 +117,25 @@ def _first_free(base: str, taken: set[str], joiner: str) -> str:
     return next(name for name in (base, *numbered) if name not in taken)
 
 
-def _add_lore(character: Character, entries: list[Entry]) -> None:
-    LoreEntry.objects.bulk_create(LoreEntry(character=character, **asdict(e)) for e in entries)
+def _lore(entries: list[Entry]) -> list[LoreEntry]:
+    return [LoreEntry(**vars(entry)) for entry in entries]
+
+
+def _insert(rows: Sequence[Model]) -> Insert:
+    return Insert(rows, given_later="character_id")
+
+
+@transaction.atomic
+def _add_lore(character: Character, had: int, lore: Insert, settings: dict[str, Any]) -> bool:
+    """False if another import was first, so that what is new must be worked out again."""
+    row = Character.objects.filter(pk=character.pk)
+    list(row.select_for_update(no_key=True).values_list("pk"))
+    if character.lore.count() != had:
+        return False
+    if not had:
+        row.update(**settings)
+    lore.run(character.pk)
+    return True
 
 
 def _prepare(
@@ -155,16 +170,5 @@ def _prepare(
         else:
             file = ContentFile(asset.data, "attachment")
             attachments.append(Attachment(name=asset.name[:255], source=asset.source, file=file))
+    name_files([p.image for p in pictures] + [a.file for a in attachments])
     return pictures, attachments
-
-
-@contextmanager
-def _all_or_nothing(files: list[FieldFile]) -> Iterator[None]:
-    try:
-        with transaction.atomic():
-            yield
-    except BaseException:
-        for file in files:
-            if file._committed:  # type: ignore[attr-defined]
-                file.delete(save=False)
-        raise

@@ -1,5 +1,5 @@
 from .character import Character, Greeting, Picture
-from .history import Attachment, Revision
+from .history import Attachment, LooseFile, Revision
 from .lore import LoreEntry
 from .player import PlayerPersona
 from .voice import Voice
@@ -8,6 +8,7 @@ __all__ = [
     "Attachment",
     "Character",
     "Greeting",
+    "LooseFile",
     "LoreEntry",
     "Picture",
     "PlayerPersona",

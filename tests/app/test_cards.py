@@ -5,6 +5,7 @@ import random
 import zipfile
 
 import pytest
+from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -13,7 +14,7 @@ from PIL import Image
 from characters.exporting import export_card
 from characters.files import read
 from characters.importing import import_lorebook, import_pack
-from characters.models import Character, Picture
+from characters.models import Character
 from engine.files.documents import FileError, Warnings
 from engine.files.recognise import recognise
 from engine.markers import contains_ephemeral
@@ -273,14 +274,14 @@ def test_a_picture_with_too_many_pixels_is_left_out():
 
 
 def test_a_failure_half_way_leaves_no_row_or_file(settings, monkeypatch):
-    before, save = set(settings.MEDIA_ROOT.rglob("*.webp")), Picture.save
+    before, save = set(settings.MEDIA_ROOT.rglob("*.webp")), default_storage.save
 
-    def fail_on_the_scene(self):
-        if self.kind == "scene":
+    def fail_on_the_second(name, content):
+        if set(settings.MEDIA_ROOT.rglob("*.webp")) != before:
             raise OSError("disk full")
-        save(self)
+        save(name, content)
 
-    monkeypatch.setattr(Picture, "save", fail_on_the_scene)
+    monkeypatch.setattr(default_storage, "save", fail_on_the_second)
     with pytest.raises(OSError, match="disk full"):
         imported(RICH_CHARX)
     assert not Character.objects.exists()
