@@ -1,6 +1,7 @@
 """Every setting that an operator may change comes from the environment: docs/configuration.md."""
 
 import hashlib
+import ssl
 import warnings
 from pathlib import Path
 from typing import Any
@@ -127,7 +128,13 @@ if REDIS_URL:
         }
     }
     CELERY_BROKER_URL = REDIS_URL
-    CELERY_BROKER_TRANSPORT_OPTIONS = {"global_keyprefix": _PREFIX + ":"}
+    CELERY_BROKER_TRANSPORT_OPTIONS = {
+        "global_keyprefix": _PREFIX + ":",
+        "socket_timeout": 5,  # or a Redis that hangs would block the one publisher for good
+        "socket_connect_timeout": 2,
+    }
+    if REDIS_URL.startswith("rediss:"):  # Celery alone would check no certificate
+        CELERY_BROKER_USE_SSL = {"ssl_cert_reqs": ssl.CERT_REQUIRED}
     CELERY_WORKER_PREFETCH_MULTIPLIER = 1  # so that a first clip can overtake in the queue
 else:
     CACHES = {
@@ -188,7 +195,17 @@ STATICFILES_DIRS = [ASSETS / "static"]
 WHITENOISE_USE_FINDERS = True  # so that nothing has to be collected
 MEDIA_ROOT = HOME / "media"  # served only by views that check who is asking
 if _bucket := environment.text("ROLEPLAY_S3_BUCKET"):
-    _s3 = {"bucket_name": _bucket, "endpoint_url": environment.url("ROLEPLAY_S3_URL") or None}
+    _s3: dict[str, Any] = {
+        "bucket_name": _bucket,
+        "endpoint_url": environment.url("ROLEPLAY_S3_URL") or None,
+    }
+    if _s3["endpoint_url"]:  # several other stores refuse the checksums that boto3 adds
+        from botocore.config import Config
+
+        _s3["client_config"] = Config(
+            request_checksum_calculation="when_required",
+            response_checksum_validation="when_required",
+        )
     STORAGES = {
         "default": {
             "BACKEND": "storages.backends.s3.S3Storage",
