@@ -18,6 +18,7 @@ from engine.providers.thinking import LEVELS
 from engine.speech.endpoint import Endpoint
 
 SECRET_KEY_FILE = "secret-key"
+_new_key_files: list[Path] = []
 
 
 def text(name: str, default: str = "") -> str:
@@ -89,11 +90,18 @@ def secret_key(folder: Path) -> str:
         if not path.exists():
             with open(path, "x", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
                 file.write(secrets.token_urlsafe(50))
+            _new_key_files.append(path)
     except FileExistsError:
         pass  # another process was first
     except OSError as error:
         raise ImproperlyConfigured(f"Cannot write {path}: {error.strerror}.") from None
     return path.read_text().strip()
+
+
+def discard_new_secret_key() -> None:
+    """If this process made the file, so that nobody takes it for the site's own."""
+    while _new_key_files:
+        _new_key_files.pop().unlink()
 
 
 def database(folder: Path) -> dict[str, Any]:
@@ -106,6 +114,7 @@ def database(folder: Path) -> dict[str, Any]:
     options = config.setdefault("OPTIONS", {})
     if engine.endswith("postgresql"):
         options["pool"] = {"min_size": 1, "max_size": 16, "timeout": 5}
+        options["server_side_binding"] = True  # or PostgreSQL logs a failed statement's text
         config["CONN_HEALTH_CHECKS"] = True
     elif engine.endswith("sqlite3"):
         config.setdefault("NAME", folder / "roleplay.sqlite3")

@@ -173,13 +173,14 @@ def site_environment(django_db_setup, _model_server):
 @pytest.fixture(scope="session")
 def _site(site_environment):
     with Site(site_environment) as running:
+        Site.shared = running
         yield running
 
 
 @pytest.fixture
 def site(_site, model, transactional_db):
     before = len(_site.output)
-    yield _site
+    yield _site.ensure_running()
     model.reset()
     eventually(lambda: not Turn.objects.filter(state="running").exists())
     assert "Traceback" not in _site.output[before:], _site.output[before:]

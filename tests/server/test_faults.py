@@ -24,15 +24,14 @@ def own_site(site_environment, model, transactional_db):
         yield running
 
 
-def test_a_killed_server_leaves_the_partial_reply_with_retry(
-    own_site, site, conversation, tabs, model
-):
+def test_a_killed_server_leaves_the_partial_reply_with_retry(own_site, conversation, tabs, model):
     model.will("Half a {{SUGGEST: plum | pe", model.gate())
     tabs(own_site, conversation).say("Hello.", id="line")
     eventually(lambda: story(conversation)[-1] == "Half a")
     own_site.stop(signal.SIGKILL)
     Turn.objects.update(heartbeat=F("heartbeat") - timedelta(seconds=10))  # to save the wait
-    tab = tabs(site, conversation)
+    own_site.start()
+    tab = tabs(own_site, conversation)
     assert tab.messages[1:] == ["Hello.", "Half a"]
     assert "Retry" in tab.next and conversation.path().last().ending == "interrupted"
     tab.say("Hello.", id="line")

@@ -78,10 +78,24 @@ class Process:
 
 
 class Site(Process):
+    shared = None  # the one that most tests use, which makes way: SQLite takes one server
+
     def __init__(self, environment, *arguments, command=COMMAND):
         self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
         super().__init__(environment, "serve", "--port", self.port, *arguments, command=command)
+
+    def start(self):
+        shared, database = Site.shared, self.environment.get("DATABASE_URL", "")
+        is_in_the_way = shared and shared.environment["DATABASE_URL"] == database
+        if is_in_the_way and shared is not self and database.startswith("sqlite"):
+            shared.stop()
+        super().start()
+
+    def ensure_running(self):
+        if self.process.poll() is not None:
+            self.start()
+        return self
 
     @property
     def printed_link(self):

@@ -11,6 +11,8 @@ from accounts import owner
 from llms.builtin import prepare_model
 from roleplay.celery import worker_thread
 from roleplay.downloads import fetch_voices
+from roleplay.starting import be_the_only_server, check_secret_key
+from roleplay.sweeping import keep_sweeping
 
 
 class Command(BaseCommand):
@@ -24,11 +26,17 @@ class Command(BaseCommand):
             action="store_true",
             help="leave tasks to separate workers; needs REDIS_URL",
         )
+        parser.add_argument(
+            "--forget-two-factor",
+            action="store_true",
+            help="if the secret key is lost: turn off everyone's two-factor sign-in",
+        )
 
     def handle(self, *, host: str, port: int, no_worker: bool, **options: Any) -> None:
         from roleplay import server
 
         listener = server.claim_port(host, port)
+        only_server = be_the_only_server()
         address, port = listener.getsockname()[:2]
         if not settings.SITE_URL and address != "127.0.0.1":
             # It was opened to a network on purpose, and we cannot know its names there.
@@ -37,6 +45,8 @@ class Command(BaseCommand):
             settings.ALLOWED_HOSTS.append(host if ip_address(address).is_loopback else "*")
 
         _migrate()
+        check_secret_key(self.say, forget_two_factor=options["forget_two_factor"])
+        keep_sweeping(is_only_server=only_server is not None)
         prepare_model(self.say)
         fetch_voices(self.say)
 
