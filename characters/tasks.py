@@ -3,7 +3,6 @@ import logging
 from celery import shared_task
 
 from engine import hub
-from engine.speech import piper
 
 from .models import Voice
 
@@ -12,8 +11,8 @@ logger = logging.getLogger(__name__)
 
 @shared_task
 def install_voice(voice_id: int) -> None:
-    for name in Voice.objects.filter(pk=voice_id).piper_names():
+    for voice in Voice.objects.filter(pk=voice_id):
         try:
-            piper.install(name)
+            voice.speech_engine.install(voice.voice_id)
         except hub.DownloadError as error:
             logger.warning("%s", error)

@@ -9,7 +9,7 @@ from django.utils import translation
 from accounts.quotas import LimitReached
 from characters.models import Voice
 from characters.tasks import install_voice
-from engine.speech import piper
+from engine.speech.engines import ENGINES
 from engine.speech.errors import SpeechError, VoiceNotInstalledError
 
 from . import live
@@ -60,10 +60,10 @@ def hear(channel: str, audio: str, languages: list[str], words: bool, language: 
 
 
 @shared_task
-def load_voice(name: str) -> None:
+def load_voice(name: str, engine: str = "piper") -> None:
     """Loading takes about a second, which a player spends typing rather than waiting."""
-    if piper.is_installed(name):
-        piper.load(name)
+    if ENGINES[engine].is_installed(name):
+        ENGINES[engine].load(name)
 
 
 @shared_task

@@ -15,12 +15,13 @@ def fetch_voices(say: Callable[[str], None], *, again: bool = False) -> None:
     """A voice that failed is not tried on later starts, which must be quick and work offline."""
     record = settings.HOME / _GAVE_UP
     failed = set(record.read_text().split() if record.exists() and not again else ())
-    for name in sorted(Voice.objects.piper_names() - failed):
-        if piper.is_installed(name):
+    for voice in Voice.objects.order_by("voice_id"):
+        engine, name = voice.speech_engine, voice.voice_id
+        if name in failed or engine.is_installed(name):
             continue
         say(f"Downloading the voice {name}")
         try:
-            piper.install(name)
+            engine.install(name)
         except hub.DownloadError as error:
             say(f"{error} The browser's own voice will stand in; `roleplay fetch_models` retries.")
             failed.add(name)

@@ -108,8 +108,5 @@ class VoiceAdmin(admin.ModelAdmin[Voice]):
 
 
 def _sample(voice: Voice) -> bytes:
-    if voice.engine == Voice.Engine.BROWSER:
-        raise SpeechError(_("Each player's browser has its own voices."))
-    if voice.engine == Voice.Engine.PIPER:
-        piper.install(voice.voice_id)
+    voice.speech_engine.install(voice.voice_id)
     return voice.synthesise(_SAMPLES.get(voice.language[:2] or "en", _ANY_LANGUAGE))

@@ -1,9 +1,8 @@
-from django.core.exceptions import ValidationError
+from django.core.exceptions import NON_FIELD_ERRORS, ValidationError
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from engine.speech import piper
-from engine.speech.endpoint import Endpoint
+from engine.speech.engines import ENGINES, Browser, SpeechEngine, VoiceError, VoiceSettings
 from llms.keys import HoldsKey
 from llms.models import between, validate_base_url
 
@@ -58,15 +57,20 @@ class Voice(HoldsKey):
         return self.name
 
     def clean(self) -> None:
-        if self.engine == self.Engine.PIPER:
-            parts = piper.VOICE_NAME.match(self.voice_id)
-            if parts is None:
-                raise ValidationError(
-                    {"voice_id": _("A Piper voice is named like en_US-john-medium.")}
-                )
-            self.language = parts[2]
-        elif self.engine == self.Engine.ENDPOINT and not self.base_url:
-            raise ValidationError(_("A speech server needs an address, which an admin can enter."))
+        try:
+            self.language = self.speech_engine.check(self._settings) or self.language
+        except VoiceError as error:
+            field = "voice_id" if error.is_about_name else NON_FIELD_ERRORS
+            raise ValidationError({field: str(error)}) from None
+
+    @property
+    def speech_engine(self) -> SpeechEngine:
+        return ENGINES.get(self.engine) or Browser()  # a form cleans a wrong choice too
+
+    @property
+    def _settings(self) -> VoiceSettings:
+        server = (self.base_url, self.model_name, self.api_key)
+        return VoiceSettings(self.voice_id, self.speaker, self.speed, *server)
 
     def speaks(self, language: str) -> bool:
         return self.language[:2].lower() in ("", language[:2])
@@ -86,9 +90,4 @@ class Voice(HoldsKey):
 
     def synthesise(self, text: str, *, urgent: bool = False) -> bytes:
         """The text as MP3. Raises `SpeechError`."""
-        if self.engine == self.Engine.ENDPOINT:
-            endpoint = Endpoint(self.base_url, self.model_name, self.api_key)
-            return endpoint.synthesise(self.voice_id, text, self.speed)
-        return piper.synthesise(
-            self.voice_id, text, speaker=self.speaker, speed=self.speed, urgent=urgent
-        )
+        return self.speech_engine.synthesise(self._settings, text, urgent=urgent)

@@ -36,7 +36,7 @@ class Voices:
         others = [voice for voice in self.narrators if voice != self.own]
         choices = others + own if sentence.is_action else own + others
         voice = next((voice for voice in choices if voice.speaks(language)), None)
-        return None if voice is None or voice.engine == Voice.Engine.BROWSER else voice
+        return voice if voice and voice.speech_engine.makes_clips else None
 
 
 class Speaker:
@@ -52,8 +52,8 @@ class Speaker:
 
     def warm_up(self) -> None:
         for voice in (self.voices.own, *self.voices.narrators):
-            if voice and voice.engine == Voice.Engine.PIPER and voice.speaks(self.voices.language):
-                enqueue(tasks.load_voice, voice.voice_id, expires=CLIP_SECONDS)
+            if voice and voice.speech_engine.is_slow_to_load and voice.speaks(self.voices.language):
+                enqueue(tasks.load_voice, voice.voice_id, voice.engine, expires=CLIP_SECONDS)
 
     async def begin(self, message_id: int, *, reads_actions: bool) -> None:
         self.hush()

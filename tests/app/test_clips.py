@@ -5,6 +5,7 @@ from characters.models import Voice
 from conversations.models import Clip
 from conversations.speech import clips
 from conversations.speech.speaker import Voices
+from engine.speech.engines import ENGINES
 from engine.speech.sentences import Sentence
 from tests.support.loopback import SpeechServer
 
@@ -80,3 +81,7 @@ def test_admin_previews_a_voice_or_says_why_not(piper_voices, mara, owner, clien
     assert len(client.get(url).content) > 5000
     Voice.objects.update(engine="endpoint", base_url="http://127.0.0.1:1/v1")
     assert "could not be reached" in client.get(url).text
+
+
+def test_an_admin_can_choose_every_engine_and_no_other():
+    assert set(Voice.Engine.values) == set(ENGINES)

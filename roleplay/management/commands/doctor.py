@@ -69,7 +69,7 @@ def model() -> str:
 
 def voice() -> str:
     working, absent = [], []
-    for each in Voice.objects.exclude(engine=Voice.Engine.BROWSER):
+    for each in (each for each in Voice.objects.all() if each.speech_engine.makes_clips):
         try:
             each.synthesise("1, 2.")
             working.append(each.name)
