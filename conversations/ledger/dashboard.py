@@ -1,20 +1,23 @@
 """The ledger, added up for the admin's charts."""
 
+from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, time, timedelta
 from typing import Any
 
-from django.db.models import Avg, Count, Max, Q, QuerySet, Sum
-from django.db.models.functions import TruncDate
+from django.db.models import Count, Q, QuerySet, Sum, TextField
+from django.db.models.functions import Cast, Left
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from characters.models import Character
 from conversations.models import ModelRequest
 from llms.models import Quirk
 from llms.quirks import describe
 
 DAYS = 30
+TABLE_ROWS = 12
 BAR_HEIGHT = 60
 # A model is flagged when this many of its newest requests went wrong for no known cause.
 RECENT, SUSPICIOUS = 20, 5
@@ -28,7 +31,8 @@ _TOTALS = {
     "spend": Sum("cost"),
     "unpriced": Count("pk", filter=Q(cost=None)),
     "savings": Sum("saved"),
-    "latency": Avg("first_text_ms", filter=Q(purpose="reply")),
+    "waited": Sum("first_text_ms", filter=Q(purpose="reply")),
+    "timed": Count("first_text_ms", filter=Q(purpose="reply")),
     "expected": Count("pk", filter=Q(purpose="reply", had_suggestions__isnull=False)),
     "missing": Count("pk", filter=Q(purpose="reply", had_suggestions=False)),
     "repaired": Count("pk", filter=Q(purpose="repair", had_suggestions=True)),
@@ -63,7 +67,7 @@ def _measures() -> list[Measure]:
         Measure(_("Hit rate"), _ratio("read", "sent"), "{:.1%}", 1),
         Measure(_("Spend"), lambda row: row.get("spend"), "{:,.4f}"),
         Measure(_("Saved by the cache"), lambda row: row.get("savings"), "{:,.4f}"),
-        Measure(_("First text"), lambda row: row.get("latency"), "{:,.0f} ms"),
+        Measure(_("First text"), _ratio("waited", "timed"), "{:,.0f} ms"),
         Measure(_("Marker misses"), _ratio("missing", "expected"), "{:.1%}", 1),
         Measure(_("Lists repaired"), _ratio("repaired", "expected"), "{:.1%}", 1),
     ]
@@ -71,23 +75,26 @@ def _measures() -> list[Measure]:
 
 def dashboard(requests: QuerySet[ModelRequest]) -> Row:
     """The last 30 days of whatever the list's filters have left."""
-    newest = requests.aggregate(newest=Max("created"))["newest"] or timezone.now()
+    newest = requests.order_by("created").values_list("created", flat=True).last() or timezone.now()
     days = [timezone.localdate(newest) - timedelta(ago) for ago in reversed(range(DAYS))]
-    requests = requests.filter(created__gt=newest - timedelta(DAYS), created__date__gte=days[0])
-    requests = requests.order_by()
-    daily = requests.values(day=TruncDate("created")).annotate(**_TOTALS)
-    by_day: dict[Any, Any] = {row["day"]: row for row in daily}
-    rows = [by_day.get(day, {"day": day}) for day in days]
-    total, measures = requests.aggregate(**_TOTALS), _measures()
-    causes = requests.exclude(miss="").values_list("miss").annotate(n=Count("pk")).order_by("-n")
+    # Each pass over the rows costs about as much as the rest of the page, so there are two.
+    start = timezone.make_aware(datetime.combine(days[0], time.min))
+    requests = requests.filter(created__gte=start).order_by()
+    # On SQLite, TruncDate calls back into Python for every row. Times are in UTC on both.
+    day = Left(Cast("created", TextField()), len("2000-01-01"))
+    groups: list[Any] = list(requests.values("model", "miss", day=day).annotate(**_TOTALS))
+    by_day = _added_up(groups, "day")
+    rows = [by_day.get(day.isoformat(), {"day": day}) for day in days]
+    total, measures = _sum(groups), _measures()
+    causes = [(row["miss"], row["requests"]) for row in _busiest(groups, "miss") if row["miss"]]
     return {
         "total": total,
         "first_day": days[0],
         "last_day": days[-1],
         "charts": [_chart(measure, total, rows) for measure in measures],
         "tables": [
-            _table(_("Model"), "model", requests, measures),
-            _table(_("Character"), "character__name", requests, measures),
+            _table(_("Model"), "model", _busiest(groups, "model")[:TABLE_ROWS], measures),
+            _table(_("Character"), "name", _busiest_characters(requests), measures),
         ],
         "causes": [(ModelRequest.Cause(cause).label, n) for cause, n in causes],
         "warnings": warnings(),
@@ -137,11 +144,35 @@ def _chart(measure: Measure, total: Row, rows: list[Row]) -> Row:
     return {"title": measure.title, "total": measure.label(total), "bars": bars}
 
 
-def _table(
-    title: str, field: str, requests: QuerySet[ModelRequest], measures: list[Measure]
-) -> Row:
-    grouped: Any = requests.values(field).annotate(**_TOTALS).order_by("-requests")
-    rows = list(grouped[:12])
+def _sum(groups: list[Row]) -> Row:
+    """As the database would: a sum of nothing is unknown, and a count of nothing is 0."""
+    total = {}
+    for name, aggregate in _TOTALS.items():
+        known = [group[name] for group in groups if group[name] is not None]
+        total[name] = sum(known) if known or isinstance(aggregate, Count) else None
+    return total
+
+
+def _added_up(groups: list[Row], field: str) -> dict[Any, Row]:
+    alike = defaultdict(list)
+    for group in groups:
+        alike[group[field]].append(group)
+    return {value: {field: value, **_sum(some)} for value, some in alike.items()}
+
+
+def _busiest(groups: list[Row], field: str) -> list[Row]:
+    return sorted(_added_up(groups, field).values(), key=lambda row: -row["requests"])
+
+
+def _busiest_characters(requests: QuerySet[ModelRequest]) -> list[Row]:
+    totals: Any = requests.values("character").annotate(**_TOTALS)
+    rows = list(totals.order_by("-requests")[:TABLE_ROWS])
+    found = Character.objects.filter(pk__in=[row["character"] for row in rows])
+    names = dict(found.values_list("pk", "name"))
+    return [{**row, "name": names.get(row["character"])} for row in rows]
+
+
+def _table(title: str, field: str, rows: list[Row], measures: list[Measure]) -> Row:
     columns = [
         [
             (m.label(row), round(share * 100))
