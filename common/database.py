@@ -1,7 +1,6 @@
 """Database work from the event loop, and from long jobs, so that none of it holds up the rest."""
 
 import asyncio
-import contextvars
 import threading
 from collections.abc import Callable, Coroutine
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -9,6 +8,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from django.db import Error as DatabaseError
 from django.db import connection
+from django.utils import translation
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -50,10 +50,13 @@ async def uninterrupted(step: Coroutine[Any, Any, T]) -> T:
 
 
 def _submit(threads: ThreadPoolExecutor, action: Callable[[], T]) -> Future[T]:
+    language = translation.get_language()
+
     def run() -> T:
         keep_connection = _IS_SQLITE
         try:
-            return action()
+            with translation.override(language):
+                return action()
         except DatabaseError:
             keep_connection = False
             raise
@@ -61,4 +64,4 @@ def _submit(threads: ThreadPoolExecutor, action: Callable[[], T]) -> Future[T]:
             if not keep_connection:
                 connection.close()
 
-    return threads.submit(contextvars.copy_context().run, run)  # it holds the player's language
+    return threads.submit(run)
