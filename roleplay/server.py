@@ -6,6 +6,7 @@ import gc
 import socket
 from collections.abc import Callable
 from contextlib import suppress
+from typing import Any
 
 from daphne.server import Server  # installs Twisted's asyncio reactor, so it comes first
 
@@ -44,6 +45,10 @@ def claim_port(host: str, port: int) -> socket.socket:
 
 class _LimitedRequest(WebRequest):  # type: ignore[misc]
     """Refuses a body that is too large as soon as that is known, and keeps none of it."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        # Django reads forms. Twisted would too, on the event loop, for seconds on a large upload.
+        super().__init__(*args, parsePOSTFormSubmission=False, **kwargs)
 
     def gotLength(self, length: int | None) -> None:  # noqa: N802
         headers = (self.getHeader(name) or b"" for name in (b"content-type", b"cookie"))
@@ -137,6 +142,7 @@ def serve(listener: socket.socket, on_ready: Callable[[], None]) -> None:
         application,
         endpoints=["adopted"],
         ready_callable=listen,
+        request_buffer_size=2**18,
         websocket_max_message_size=MAX_FRAME_BYTES,
         websocket_max_frame_size=MAX_FRAME_BYTES,
     )
