@@ -1,0 +1,165 @@
+"""Claim, plan, run: what can happen between one step and the next."""
+
+import asyncio
+import threading
+from datetime import timedelta
+from functools import partial
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+
+from accounts.models import SiteSettings
+from common.refusal import Refusal
+from conversations import live, turns
+from conversations.models import FiredLore, ModelRequest, Turn
+from conversations.prompting import Context, cuts, read_context
+from conversations.prompting.lore import with_lore_fired
+from conversations.sockets.page import Page
+from conversations.stories import editing
+from conversations.stories.opening import open_conversation
+from conversations.turns import planning, progress, supervisor
+from engine.providers import Outcome, Usage
+from llms.choice import choose
+from tests.support.turns import play, regenerate, run, story
+from tests.support.waiting import PATIENCE
+
+
+def writes(queries):
+    return [query["sql"] for query in queries if not query["sql"].startswith("SELECT")]
+
+
+def test_a_slow_plan_holds_up_no_other_turn_and_can_be_stopped(
+    model, conversation, player, mara, monkeypatch
+):
+    other, began, go_on = open_conversation(player, mara), threading.Event(), threading.Event()
+
+    def slowly(context):
+        if context.conversation == conversation:
+            began.set()
+            assert go_on.wait(PATIENCE)
+        return with_lore_fired(context)
+
+    async def take(story):
+        plan = await supervisor.prepare(partial(turns.claim_line, story.pk, "id", "Hello."))
+        return await supervisor.start(plan)
+
+    async def both():
+        slow = asyncio.create_task(take(conversation))
+        await asyncio.to_thread(began.wait, PATIENCE)
+        quick = await take(other)
+        await supervisor.stop(conversation.pk)
+        go_on.set()
+        return quick.state, (await slow).state
+
+    monkeypatch.setattr(planning, "with_lore_fired", slowly)
+    assert run(both()) == ("done", "stopped")
+    assert len(model.requests) == 1
+
+
+def test_deciding_on_lore_and_a_cut_writes_nothing(model, conversation):
+    play(conversation, "Hello.")
+    turns.claim_line(conversation.pk, "id", "And Finn?")
+    with CaptureQueriesContext(connection) as queries:
+        before = read_context(conversation)
+        after = cuts.with_block_cut(with_lore_fired(before), "", "full")
+    assert after.new_lore and after.cut and not (before.new_lore or before.cut)
+    assert not writes(queries)
+
+
+def test_the_released_context_still_stores_what_it_decides(model, conversation):
+    play(conversation, "Hello.")
+    turns.claim_line(conversation.pk, "id", "And Finn?")
+    context = Context.now(conversation, choose())
+    context.fire_lore()
+    assert context.cut_block("", "full")
+    assert FiredLore.objects.count() == 1 and conversation.cuts.get() == context.cut
+    assert context.prompt("") == read_context(conversation).prompt("")
+
+
+def test_a_message_hidden_during_planning_is_not_sent(model, conversation, monkeypatch):
+    play(conversation, "A secret.")
+
+    def hide_meanwhile(context):
+        if found := conversation.messages.filter(text="A secret.", is_hidden=False):
+            with live.changing(conversation.pk):
+                found.update(is_hidden=True)
+        return with_lore_fired(context)
+
+    monkeypatch.setattr(planning, "with_lore_fired", hide_meanwhile)
+    play(conversation, "And Finn?")
+    assert "A secret." not in str(model.prompts[-1])
+    assert (ModelRequest.objects.count(), FiredLore.objects.count()) == (2, 1)
+
+
+@pytest.mark.parametrize("kind", ["line", "instead", "regenerate", "continue"])
+def test_a_turn_that_cannot_be_planned_leaves_the_story_as_it_was(model, conversation, kind):
+    play(conversation, "One.")
+    play(conversation, "Two.")
+    line, reply = conversation.path()[1:3]
+    before = (story(conversation), conversation.messages.count(), Turn.objects.count())
+    SiteSettings(pk=1, user_tokens=1).save()
+    claims = {
+        "line": partial(turns.claim_line, conversation.pk, "id", "Three."),
+        "instead": partial(turns.claim_line, conversation.pk, "id", "Three.", line.pk),
+        "regenerate": partial(turns.claim_alternative, conversation.pk, reply.pk),
+        "continue": partial(turns.claim_continuation, conversation.pk),
+    }
+    with pytest.raises(Refusal, match="limit"):
+        run(supervisor.prepare(claims[kind]))
+    assert (story(conversation), conversation.messages.count(), Turn.objects.count()) == before
+
+
+def test_a_socket_that_fails_does_not_end_the_reply(model, conversation):
+    async def broken(frame):
+        raise RuntimeError
+
+    with live.watching(conversation.pk, broken):
+        assert play(conversation, "Hello.").state == "done"
+    assert story(conversation)[-1] == "Come in."
+
+
+def silent_for_long(conversation, saved):
+    """A turn as another server finds it."""
+    plan = turns.send_line(conversation.pk, "id", "Hello.")
+    turns.save_progress({plan.turn.pk: (plan.reply.pk, saved)})
+    Turn.objects.update(heartbeat=timezone.now() - timedelta(minutes=1))
+    return plan
+
+
+def test_a_page_only_reads(model, conversation):
+    silent_for_long(conversation, "Half")
+    with CaptureQueriesContext(connection) as queries:
+        page = Page(conversation)
+        page.snapshot()
+    assert page.is_abandoned and not writes(queries)
+
+
+WHOLE = turns.Result(
+    "done", "Half and whole.", outcome=Outcome(usage=Usage(9, completion_tokens=3))
+)
+
+
+@pytest.mark.parametrize("saved", ["", "Half"])
+def test_a_turn_that_was_taken_for_dead_still_ends_whole(model, conversation, saved):
+    plan = silent_for_long(conversation, saved)
+    turns.recover(conversation.pk)
+    assert Page(conversation).problem
+    assert not progress.record_progress({plan.turn.pk: (plan.reply.pk, "Half and")}).to_stop
+    turns.finish(plan, WHOLE)
+    assert story(conversation)[1:] == ["Hello.", "Half and whole."]
+    assert not conversation.path().last().ending and not Page(conversation).problem
+
+
+@pytest.mark.parametrize(("moves_on", "last"), [("edit", "Mine."), ("retry", "Come in.")])
+def test_but_never_over_what_the_player_did_meanwhile(model, conversation, moves_on, last):
+    plan = silent_for_long(conversation, "Half")
+    if moves_on == "edit":
+        editing.edit(conversation.pk, plan.reply.pk, "Mine.")
+    else:
+        regenerate(conversation)
+        assert turns.save_progress({plan.turn.pk: (plan.reply.pk, None)}) == {plan.turn.pk}
+    turns.finish(plan, WHOLE)
+    assert story(conversation)[1:] == ["Hello.", last]
+    assert ModelRequest.objects.get(pk=plan.entry.row.pk).completion_tokens == 3
