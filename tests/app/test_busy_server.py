@@ -1,6 +1,7 @@
 """A busy server sends a reply in fewer frames, and it is the same reply."""
 
 import json
+import time
 
 import pytest
 
@@ -8,7 +9,7 @@ from conversations import live
 from conversations.turns import supervisor
 from engine.providers import Failure, Model
 from tests.support.loopback import Loopback
-from tests.support.scripted_model import USUAL_REPLY, chunk
+from tests.support.scripted_model import USUAL_REPLY, Pause, chunk
 from tests.support.turns import play, story
 
 pytestmark = pytest.mark.one_stack
@@ -25,13 +26,15 @@ def test_tokens_that_arrive_between_beats_share_a_frame(model, conversation):
     async def watch(frame):
         frames.append(frame)
 
-    model.will(*"word " * 200, *USUAL_REPLY)
+    model.will(*["word ", Pause(0.004)] * 200, *USUAL_REPLY)
+    began = time.monotonic()
     with live.watching(conversation.pk, watch):
         result = play(conversation, "Hello.")
+    beats = (time.monotonic() - began) / supervisor.BEAT_SECONDS
     assert story(conversation)[-1] == "word " * 200 + "Come in."
     assert result.options == ("Thank you.", "Who are you?", "I should go.")
     assert "".join(frame["html"] for frame in frames).count("w") == 200
-    assert len(frames) < 200
+    assert len(frames) <= beats + 3  # with no beat there is one for each token, 15 to a beat
 
 
 class Abrupt(Loopback):

@@ -58,6 +58,8 @@ def test_a_prefix_changes_only_at_a_recorded_cut(model, window, player, mara, st
     ]
     for (before, earlier), (row, later) in pairwise(sent):
         assert later.startswith(earlier) or row.cut_id != before.cut_id
+    # A cut drops over half of the history, so several turns pass before the next.
+    assert conversation.cuts.filter(reason="full").count() <= len(steps) // 4
     assert "{{roll" not in json.dumps(model.prompts)
 
 

@@ -2,6 +2,7 @@
 
 import json
 import threading
+import time
 from dataclasses import dataclass, field
 
 from .loopback import Loopback
@@ -19,6 +20,11 @@ class Status:
     code: int
     body: object = field(default_factory=dict)
     headers: dict = field(default_factory=dict)
+
+
+@dataclass
+class Pause:
+    seconds: float
 
 
 def chunk(delta=None, ending=None, **fields):
@@ -77,6 +83,8 @@ class ScriptedModel(Loopback):
                 break
             if isinstance(step, threading.Event):
                 self._wait(exchange, step)
+            elif isinstance(step, Pause):
+                time.sleep(step.seconds)
             else:
                 exchange.event(chunk({"content": step}) if isinstance(step, str) else step)
         tokens = sum(len(str(message["content"])) for message in exchange.body["messages"]) // 4
