@@ -100,7 +100,7 @@ def test_hiding_reaches_the_page_the_prompt_the_summary_and_exports(
     assert len(model.prompts) > 1 and "nasty" not in json.dumps(model.prompts)
     moderator.force_login(conversation.owner)
     for path in ("before/9/", "export.jsonl", "export.txt", "memory/"):
-        assert b"nasty" not in moderator.get(conversation.get_absolute_url() + path).content
+        assert b"nasty" not in b"".join(moderator.get(conversation.get_absolute_url() + path))
 
 
 def test_every_action_takes_effect_is_logged_and_can_be_undone(
@@ -164,7 +164,7 @@ def test_csv_is_safe_in_a_spreadsheet_and_opens_in_chinese(moderator, conversati
     lines = ['=HYPERLINK("x")', "＋1", "@a", '你好，"世界"\n第二行']
     for line in lines:
         play(conversation, line)
-    content = moderator.get(reverse("moderation:export", args=[conversation.pk, "csv"])).content
+    content = b"".join(moderator.get(reverse("moderation:export", args=[conversation.pk, "csv"])))
     assert content.startswith(b"\xef\xbb\xbf")
     rows = [
         row

@@ -3,6 +3,7 @@
 import resource
 import signal
 import socket
+import time
 from datetime import timedelta
 
 import psutil
@@ -68,10 +69,12 @@ def test_a_full_disk_acknowledges_nothing_and_loses_nothing(own_site, conversati
     rest.set()
     tab.until_shown("Half and whole.")
     assert "cannot save" in late.say("Two.", id="two")["reason"]
+    time.sleep(10)
     server.rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     tab.until_reply_to("One.")
     tabs(own_site, other).play("Two.", id="two")
     assert story(conversation)[1:] == ["One.", "Half and whole."]
+    assert conversation.turns.get().state == "done" and conversation.requests.get().prompt_tokens
     assert story(other)[1:] == ["Two.", "Come in."]
 
 

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 
 import boto3
 import httpx2
+import psycopg
 import pytest
 from moto.server import ThreadedMotoServer
 from websockets.exceptions import ConnectionClosed, InvalidStatus
@@ -101,9 +102,9 @@ def connect(cluster, model, tabs):
     return connect
 
 
-def half_way(tab, model):
+def half_way(tab, model, **fields):
     model.will("Half", rest := model.gate(), " and whole. {{SUGGEST: Yes. | No.}}")
-    tab.say("Hello.")
+    tab.say("Hello.", **fields)
     tab.until_shown("Half")
     return rest
 
@@ -129,11 +130,12 @@ def test_two_tabs_on_different_servers(cluster, connect, model):
 
 def test_redis_restarting_mid_reply(cluster, connect, model):
     tab = connect(cluster.first)
-    rest = half_way(tab, model)
+    rest = half_way(tab, model, speak=True)
     cluster.redis.stop()
     assert cluster.first.get("/healthz").status_code == 503
     rest.set()
     tab.until_reply_to("Hello.")
+    tab.until_true(lambda: tab.all("speech_end"))  # or the page would be thinking for ever
     cluster.redis.start()
     assert tab.messages[1:] == ["Hello.", "Half and whole."]
     eventually(lambda: cluster.first.get("/healthz").status_code == 200)
@@ -141,6 +143,23 @@ def test_redis_restarting_mid_reply(cluster, connect, model):
     assert tab.bubbles
     tab.send("replay", speak=True)
     tab.until_true(lambda: any("url" in clip for clip in tab.all("clip")))
+
+
+def test_a_server_that_was_starved_has_the_last_word(cluster, connect, model):
+    here = connect(cluster.first)
+    rest = half_way(here, model)
+    with psycopg.connect(cluster.postgres.url) as database:  # so that it stops with no story locked
+        database.execute("LOCK conversations_conversation")
+        cluster.first.process.send_signal(signal.SIGSTOP)
+        database.execute("SELECT pg_terminate_backend(pid) FROM pg_locks WHERE NOT granted")
+    try:
+        there = connect(cluster.second)
+        there.until_true(lambda: "Retry" in there.next)
+    finally:
+        cluster.first.process.send_signal(signal.SIGCONT)
+    rest.set()
+    there.until_true(lambda: there.bubbles)
+    assert there.messages[1:] == ["Hello.", "Half and whole."]
 
 
 def test_postgresql_restarting_mid_reply(cluster, connect, model):

@@ -6,6 +6,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from django.db import connection
+
 from .waiting import eventually, free_port, is_listening
 
 
@@ -64,11 +66,23 @@ class Redis(_Service):
     def url(self):
         return f"redis://127.0.0.1:{self.port}/0"
 
+    def options(self):
+        return ["--port", str(self.port)]
+
     def start(self):
-        command = ["redis-server", "--port", str(self.port), "--bind", "127.0.0.1", "--save", ""]
+        command = ["redis-server", *self.options(), "--bind", "127.0.0.1", "--save", ""]
         self._process = subprocess.Popen(command, cwd=self.folder, stdout=subprocess.DEVNULL)
         eventually(lambda: is_listening(self.port))
 
     def stop(self):
         self._process.terminate()
         self._process.wait()
+
+
+def deadlocks():
+    """By the database's own count. Ask once its other clients have gone, and so have reported."""
+    if connection.vendor != "postgresql":
+        return 0  # SQLite has a single lock
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT deadlocks FROM pg_stat_database WHERE datname = current_database()")
+        return cursor.fetchone()[0]

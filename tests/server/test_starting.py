@@ -1,0 +1,84 @@
+"""What a server refuses to start with, and how it reaches other services."""
+
+import socket
+import subprocess
+
+import pytest
+
+from tests.support import services
+from tests.support.site import Site, environment_for, run_command
+from tests.support.waiting import free_port
+
+TURN_ON_TWO_FACTOR = """
+from accounts.models import User
+from allauth.mfa.totp.internal.auth import TOTP
+TOTP.activate(User.objects.create_superuser("owner"), "JBSWY3DPEHPK3PXP")
+"""
+QUEUE_A_TASK = """
+from common.queueing import enqueue
+from conversations.tasks import answer_roll_call
+print(enqueue(answer_roll_call, "key").result(60))
+"""
+
+
+def shell(environment, code):
+    result = run_command(environment, "shell", "-v0", "-c", code)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.strip()
+
+
+def test_a_second_server_and_a_lost_key_are_refused(tmp_path, model):
+    environment, key = (
+        environment_for(tmp_path, ROLEPLAY_BASE_URL=model.url),
+        tmp_path / "secret-key",
+    )
+    with Site(environment):
+        second = run_command(environment, "serve", "--port", 0)
+        assert second.returncode == 1 and f"already using {tmp_path}" in second.stderr
+        shell(environment, TURN_ON_TWO_FACTOR)
+
+    key.unlink()
+    refused = run_command(environment, "serve", "--port", 0)
+    assert refused.returncode == 1 and f"{key} has been lost" in refused.stderr
+    assert not key.exists()
+    with Site(environment, "--forget-two-factor") as site:
+        assert "Two-factor sign-in is now off" in site.output
+
+
+class SecureRedis(services.Redis):
+    def options(self):
+        self.certificate, key = self.folder / "certificate", self.folder / "key"
+        subject = ["-subj", "/CN=test", "-addext", "subjectAltName=IP:127.0.0.1"]
+        make = ["openssl", "req", "-x509", "-nodes", "-newkey", "rsa:2048", *subject]
+        subprocess.run([*make, "-keyout", key, "-out", self.certificate], capture_output=True)
+        files = ["--tls-cert-file", self.certificate, "--tls-key-file", key]
+        return ["--port", "0", "--tls-port", str(self.port), "--tls-auth-clients", "no", *files]
+
+
+@pytest.mark.scaled_out
+def test_tasks_go_only_to_a_redis_whose_certificate_is_trusted(tmp_path):
+    with SecureRedis() as redis:
+        url = redis.url.replace("redis:", "rediss:")
+        for given, is_queued in ((url, False), (f"{url}?ssl_ca_certs={redis.certificate}", True)):
+            assert shell(environment_for(tmp_path, REDIS_URL=given), QUEUE_A_TASK) == str(is_queued)
+
+
+def test_a_redis_that_hangs_does_not_block_the_publisher(tmp_path):
+    with socket.create_server(("127.0.0.1", port := free_port())):
+        environment = environment_for(tmp_path, REDIS_URL=f"redis://127.0.0.1:{port}")
+        assert shell(environment, QUEUE_A_TASK) == "False"
+
+
+def test_another_makers_store_is_sent_no_checksum(tmp_path):
+    code = """
+from django.core.files.storage import default_storage
+client = default_storage.connection.meta.client
+def look(request, **others):
+    print(sorted(name for name in request.headers if "checksum" in name.lower()))
+    raise SystemExit
+client.meta.events.register("before-send", look)
+client.put_object(Bucket="media", Key="a", Body=b"a")
+"""
+    keys = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}
+    store = {"ROLEPLAY_S3_BUCKET": "media", "ROLEPLAY_S3_URL": f"http://127.0.0.1:{free_port()}"}
+    assert shell(environment_for(tmp_path, **keys, **store), code) == "[]"
