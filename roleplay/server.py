@@ -4,6 +4,7 @@ import asyncio
 import errno
 import gc
 import socket
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -25,6 +26,9 @@ MAX_FRAME_BYTES = 256 * 1024
 MAX_UNSENT_BYTES = 8 * 2**20
 BACKLOG = 1024
 LINGER_SECONDS = 5
+# A turn gives up the interpreter at every query. Beside a busy thread it waits this long each time
+# to get it back, and Python's own 5 ms would add up to seconds.
+SWITCH_SECONDS = 0.0003
 
 
 def claim_port(host: str, port: int) -> socket.socket:
@@ -147,5 +151,6 @@ def serve(listener: socket.socket, on_ready: Callable[[], None]) -> None:
         websocket_max_frame_size=MAX_FRAME_BYTES,
     )
     server.endpoints = []  # daphne insists on one, but its syntax cannot name an open IPv6 socket
+    sys.setswitchinterval(SWITCH_SECONDS)
     gc.freeze()  # what is loaded by now stays, so collections need not walk it
     server.run()
