@@ -2,9 +2,9 @@
 
 import asyncio
 import logging
-import threading
 import time
 from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cache
 from types import SimpleNamespace
@@ -26,6 +26,7 @@ PROCESS = uuid4().hex
 Frame = dict[str, Any]
 Watcher = Callable[[Frame], Awaitable[None]]
 _watchers: dict[UUID, list[Watcher]] = {}
+_sender = ThreadPoolExecutor(1, "sender")  # one, so that events keep their order
 _outage = SimpleNamespace(until=0.0)
 
 
@@ -41,7 +42,8 @@ async def publish(group: str, event: dict[str, Any]) -> None:
     if time.monotonic() < _outage.until:
         return
     try:
-        await get_channel_layer().group_send(group, event)
+        async with asyncio.timeout(SEND_SECONDS):
+            await get_channel_layer().group_send(group, event)
     except Exception as error:
         # Without a rest, every token would wait for its own failure.
         _outage.until = time.monotonic() + REST_SECONDS
@@ -72,20 +74,20 @@ def watching(conversation_id: UUID, watcher: Watcher) -> Iterator[None]:
 
 
 def publish_after_commit(group: str, event: dict[str, Any]) -> None:
-    transaction.on_commit(lambda: _from_thread(publish(group, event)), robust=True)
+    """It does not wait, so a slow Redis never holds the database thread."""
+    transaction.on_commit(lambda: _sender.submit(_run, publish(group, event)), robust=True)
 
 
 def send_to_socket(channel: str, event: dict[str, Any]) -> None:
-    _from_thread(get_channel_layer().send(channel, event))
+    sending = asyncio.wait_for(get_channel_layer().send(channel, event), SEND_SECONDS)
+    _sender.submit(_run, sending).result()
 
 
-def _from_thread(sending: Coroutine[Any, Any, None]) -> None:
-    asyncio.run_coroutine_threadsafe(sending, _sender()).result(SEND_SECONDS)
+def _run(sending: Coroutine[Any, Any, None]) -> None:
+    _senders_loop().run_until_complete(sending)
 
 
 @cache
-def _sender() -> asyncio.AbstractEventLoop:
+def _senders_loop() -> asyncio.AbstractEventLoop:
     """One lasting loop, where `async_to_sync` would open a connection to Redis for each message."""
-    loop = asyncio.new_event_loop()
-    threading.Thread(target=loop.run_forever, name="sender", daemon=True).start()
-    return loop
+    return asyncio.new_event_loop()
