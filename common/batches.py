@@ -11,6 +11,7 @@ from django.dispatch import Signal
 from .database import queued
 
 BATCH = 100
+STEP = 40  # rows deleted or changed in one transaction, which a player may have to wait for
 
 # Sent outside any transaction, so that other apps can first remove in steps what would cascade.
 about_to_delete = Signal()
@@ -32,7 +33,7 @@ def in_batches(rows: QuerySet[Row], by: str = "pk") -> Iterator[Row]:
 
 def in_steps(rows: QuerySet[Row], write: Callable[[QuerySet[Row]], object]) -> None:
     """One short transaction for each batch. `write` must take its batch out of `rows`."""
-    while keys := list(rows.values_list("pk", flat=True)[:BATCH]):
+    while keys := list(rows.values_list("pk", flat=True)[:STEP]):
         queued(write, rows.model._base_manager.filter(pk__in=keys))
 
 

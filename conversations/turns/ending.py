@@ -72,7 +72,7 @@ def end_turn(change: live.Change, turn: Turn, result: Result) -> None:
         Message.objects.filter(pk=reply.pk).delete()
         tree.return_to_last_branch(conversation, reply.parent_id)
         turn.left_at = conversation.last_message()
-    turn.save()
+    turn.save(update_fields=("state", "failure", "detail", "reply", "left_at", "instead_of"))
     change.redraw_from(reply.depth)
 
 
