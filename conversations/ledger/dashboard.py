@@ -3,11 +3,11 @@
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import datetime, time, timedelta
+from datetime import date, datetime, time, timedelta
+from itertools import chain
 from typing import Any
 
-from django.db.models import Count, Q, QuerySet, Sum, TextField
-from django.db.models.functions import Cast, Left
+from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -77,14 +77,12 @@ def dashboard(requests: QuerySet[ModelRequest]) -> Row:
     """The last 30 days of whatever the list's filters have left."""
     newest = requests.order_by("created").values_list("created", flat=True).last() or timezone.now()
     days = [timezone.localdate(newest) - timedelta(ago) for ago in reversed(range(DAYS))]
-    # Each pass over the rows costs about as much as the rest of the page, so there are two.
-    start = timezone.make_aware(datetime.combine(days[0], time.min))
-    requests = requests.filter(created__gte=start).order_by()
-    # On SQLite, TruncDate calls back into Python for every row. Times are in UTC on both.
-    day = Left(Cast("created", TextField()), len("2000-01-01"))
-    groups: list[Any] = list(requests.values("model", "miss", day=day).annotate(**_TOTALS))
-    by_day = _added_up(groups, "day")
-    rows = [by_day.get(day.isoformat(), {"day": day}) for day in days]
+    requests = requests.order_by()
+    # A query for each day, since on SQLite TruncDate calls back into Python for every row.
+    daily = [_groups(requests, day) for day in days]
+    rows = [{"day": day, **_sum(some)} for day, some in zip(days, daily, strict=True)]
+    groups = list(chain.from_iterable(daily))
+    requests = requests.filter(created__gte=_start_of(days[0]))
     total, measures = _sum(groups), _measures()
     causes = [(row["miss"], row["requests"]) for row in _busiest(groups, "miss") if row["miss"]]
     return {
@@ -114,7 +112,7 @@ def warnings() -> list[str]:
         found.append(notice % {"model": model, "count": count})
     today = today.exclude(prompt_tokens=None)
     for model in today.order_by("model").values_list("model", flat=True).distinct():
-        recent = list(today.filter(model=model).order_by("-pk")[:RECENT])
+        recent = list(today.filter(model=model).order_by("-created")[:RECENT])
         unexplained = sum(row.miss == ModelRequest.Cause.UNEXPLAINED for row in recent)
         unreported = sum(row.cached_tokens is None for row in recent)
         facts = {"model": model, "count": max(unexplained, unreported), "total": len(recent)}
@@ -144,6 +142,16 @@ def _chart(measure: Measure, total: Row, rows: list[Row]) -> Row:
     return {"title": measure.title, "total": measure.label(total), "bars": bars}
 
 
+def _start_of(day: date) -> datetime:
+    return timezone.make_aware(datetime.combine(day, time.min))
+
+
+def _groups(requests: QuerySet[ModelRequest], day: date) -> list[Any]:
+    start = _start_of(day)
+    that_day = requests.filter(created__gte=start, created__lt=start + timedelta(1))
+    return list(that_day.values("model", "miss").annotate(**_TOTALS)) if that_day.exists() else []
+
+
 def _sum(groups: list[Row]) -> Row:
     """As the database would: a sum of nothing is unknown, and a count of nothing is 0."""
     total = {}
@@ -153,15 +161,12 @@ def _sum(groups: list[Row]) -> Row:
     return total
 
 
-def _added_up(groups: list[Row], field: str) -> dict[Any, Row]:
+def _busiest(groups: list[Row], field: str) -> list[Row]:
     alike = defaultdict(list)
     for group in groups:
         alike[group[field]].append(group)
-    return {value: {field: value, **_sum(some)} for value, some in alike.items()}
-
-
-def _busiest(groups: list[Row], field: str) -> list[Row]:
-    return sorted(_added_up(groups, field).values(), key=lambda row: -row["requests"])
+    rows = [{field: value, **_sum(some)} for value, some in alike.items()]
+    return sorted(rows, key=lambda row: -row["requests"])
 
 
 def _busiest_characters(requests: QuerySet[ModelRequest]) -> list[Row]:
