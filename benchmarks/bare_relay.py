@@ -1,13 +1,16 @@
 """The least a relay can do: daphne and our HTTP client, with no filter, template or database."""
 
+import asyncio
 import json
 import os
+import time
 from collections.abc import Callable
 from typing import Any
 
 from engine.http import EventStream, client_for
 
 URL = os.environ["ROLEPLAY_BASE_URL"] + "/chat/completions"
+BEAT_SECONDS = float(os.environ["BEAT_SECONDS"])  # it batches as a busy Roleplay does
 
 
 async def application(scope: Any, receive: Callable[..., Any], send: Callable[..., Any]) -> None:
@@ -24,7 +27,8 @@ async def application(scope: Any, receive: Callable[..., Any], send: Callable[..
         async with client_for(URL).post(URL, json={"messages": [line]}) as response:
             events = EventStream()
             while chunk := await response.content.readany():
-                for data in events.feed(chunk):
-                    if text := json.loads(data)["choices"][0]["delta"].get("content"):
-                        await frame(type="text", html=text)
+                deltas = (json.loads(data)["choices"][0]["delta"] for data in events.feed(chunk))
+                if text := "".join(delta.get("content", "") for delta in deltas):
+                    await frame(type="text", html=text)
+                    await asyncio.sleep(-time.monotonic() % BEAT_SECONDS)
         await frame(type="snapshot", streaming=None)

@@ -1,8 +1,6 @@
-"""What streaming costs one server process, beside a bare daphne relay. See docs/performance.md."""
+"""What muted streams cost one server process, beside a bare relay on the same beat."""
 
 import asyncio
-import json
-import os
 import subprocess
 import sys
 from argparse import ArgumentParser, Namespace
@@ -16,9 +14,9 @@ import psutil
 
 from accounts.models import SiteSettings
 from conversations.stories.importing import import_chat
+from conversations.turns.supervisor import BEAT_SECONDS
 from engine.files.chat import read_chat
 from engine.files.recognise import recognise
-from tests.support import services
 from tests.support.cards import as_chat, said
 from tests.support.site import ROOT, Site
 from tests.support.tab import session_cookie
@@ -27,7 +25,7 @@ from tests.support.waiting import eventually, free_port, is_listening
 from .load import TOKENS_A_SECOND, PacedModel, Seat, Trace, take_turn
 from .long_chat import WORKLOAD
 from .report import median, percentile, print_table
-from .sites import environment, new_seat, new_story
+from .sites import environment, new_seat, new_story, on_both_set_ups
 
 CPU_STREAMS = 100
 HELD_UNDER_MS = 100
@@ -95,7 +93,8 @@ def bare_relay(model: PacedModel) -> Iterator[tuple[int, int]]:
         str(port),
         "benchmarks.bare_relay:application",
     ]
-    process = subprocess.Popen(command, cwd=ROOT, env=environment(model.url))
+    variables = environment(model.url, BEAT_SECONDS=str(BEAT_SECONDS))
+    process = subprocess.Popen(command, cwd=ROOT, env=variables)
     try:
         eventually(lambda: is_listening(port))
         yield port, process.pid
@@ -124,6 +123,7 @@ async def measure(options: Namespace) -> dict[str, Any]:
             short, long = [
                 await time_to_request(site.port, model, stored) for stored in (100, 10_000)
             ]
+            used = psutil.Process(site.process.pid).memory_info().rss
     rows.sort(key=lambda row: row["players"])
     measured = {"bare": bare, "roleplay": rows}
     print_table([{"server": name, **row} for name, some in measured.items() for row in some])
@@ -137,22 +137,9 @@ async def measure(options: Namespace) -> dict[str, Any]:
         "to_request_100_ms": short,
         "to_request_10000_ms": long,
         "idle_mb": round(idle / 1e6),
+        "used_mb": round(used / 1e6),
     }
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    print("PostgreSQL and Redis" if os.environ.get("REDIS_URL") else "Default set-up", flush=True)
-    figures = asyncio.run(measure(options))
-    if options.one:
-        return figures
-    if missing := services.missing():
-        print(f"The Redis set-up was not measured: install {missing}.")
-        return figures
-    with services.Postgres() as postgres, services.Redis() as redis:
-        urls = {"TEST_DATABASE_URL": postgres.url, "TEST_REDIS_URL": redis.url}
-        command = [sys.executable, "-m", "benchmarks", *sys.argv[1:], "--one"]
-        output = subprocess.check_output(command, env=os.environ | urls, text=True)
-    *table, scaled_out = output.splitlines()
-    print("\n".join(table))
-    print_table([{"set-up": "default", **figures}, {"set-up": "redis", **json.loads(scaled_out)}])
-    return {**figures, "redis": json.loads(scaled_out)}
+    return on_both_set_ups(options, lambda: asyncio.run(measure(options)))

@@ -1,4 +1,4 @@
-"""Chats, reconnects and stops for ten minutes, watching the server's memory."""
+"""Chats, reconnects and stops for ten minutes, watching for failures and the server's memory."""
 
 import asyncio
 import random
@@ -10,18 +10,20 @@ from typing import Any
 import psutil
 
 from conversations.models import Turn
+from tests.support.services import deadlocks
 from tests.support.site import Site
 
 from .load import PacedModel, Seat, say, take_turn, until_idle
 from .report import median, print_table
-from .sites import environment, new_seat
+from .sites import environment, new_seat, on_both_set_ups
 
 PLAYERS = 30
 SAMPLES = 10
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument("--minutes", type=float, default=10, help="on each set-up")
+    parser.add_argument("--one", action="store_true", help="measure only the set-up that is in use")
 
 
 async def play(seat: Seat, port: int, model: PacedModel, until: float, done: Counter[str]) -> None:
@@ -76,9 +78,11 @@ async def soak(seconds: float) -> dict[str, Any]:
         "final_mb": memory_mb[-1],
         "second_half_growth_mb": round(median(memory_mb[-3:]) - median(memory_mb[3:6]), 1),
         "stuck": Turn.objects.filter(state="running").count(),
+        "failed": Turn.objects.filter(state__in=("failed", "interrupted")).count(),
+        "deadlocks": deadlocks(),
         "errors": errors,
     }
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    return asyncio.run(soak(options.minutes * 60))
+    return on_both_set_ups(options, lambda: asyncio.run(soak(options.minutes * 60)))
