@@ -9,7 +9,7 @@ import sys
 import django
 from django.core.management import call_command
 
-NAMES = ("long-chat", "voice", "relay", "soak", "page", "bubbles")
+NAMES = ("long-chat", "voice", "relay", "soak", "neighbours", "internals", "page", "bubbles")
 
 
 def main() -> None:
