@@ -7,6 +7,8 @@ import time
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass, field
+from socket import SO_LINGER, SOL_SOCKET
+from struct import pack
 from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
@@ -44,6 +46,7 @@ class PacedModel:
     def __init__(self, tokens: int) -> None:
         self.traces: dict[str, Trace] = {}
         self.tokens = tokens
+        self.hangs_up = False  # after the last token, with no proper end
 
     async def __aenter__(self) -> "PacedModel":
         self._server = await asyncio.start_server(self._answer, "127.0.0.1", 0, backlog=1024)
@@ -72,6 +75,9 @@ class PacedModel:
                     return
                 trace.left.append(time.perf_counter())
                 send(chunk({"content": token}))
+            if self.hangs_up:
+                writer.get_extra_info("socket").setsockopt(SOL_SOCKET, SO_LINGER, pack("ii", 1, 0))
+                return writer.close()
             send(chunk({"content": SUGGESTIONS}))
             send(chunk(ending="stop"))
         writer.close()
@@ -99,9 +105,10 @@ class Seat:
         return socket
 
 
-async def until_idle(socket: ClientConnection) -> None:
-    while json.loads(await socket.recv()).get("streaming", True):
+async def until_idle(socket: ClientConnection) -> dict[str, Any]:
+    while (frame := json.loads(await socket.recv())).get("streaming", True):
         pass
+    return frame
 
 
 async def say(socket: ClientConnection, model: PacedModel) -> str:

@@ -1,0 +1,38 @@
+"""`without.py NAME COMMAND...`: Roleplay with the documented way in place of one shortcut."""
+
+import os
+import sys
+
+import django
+
+
+def compiled_queries() -> None:
+    from common.prepared import prepared, prepared_update
+
+    def update(query: prepared_update, *values: object) -> int:
+        rows, changes = query.build(*values)
+        return rows.update(**changes)
+
+    prepared.__call__ = lambda query, *values: list(query.build(*values))
+    prepared_update.__call__ = update
+
+
+def direct_write() -> None:
+    from roleplay import server
+
+    del server._Socket.sendData
+
+
+def unread_buffer() -> None:
+    from engine.providers import client
+
+    client.read_some = lambda response: response.content.readany()
+
+
+if __name__ == "__main__":
+    from roleplay.cli import main
+
+    os.environ["DJANGO_SETTINGS_MODULE"] = "roleplay.settings"
+    django.setup()
+    globals()[sys.argv.pop(1)]()
+    main()
