@@ -76,7 +76,10 @@ class ModelRequest(models.Model):
         verbose_name_plural = _("cost ledger")
         default_permissions = ("view",)
         permissions = (("inspect_prompt", "Can read the prompt of a request"),)
-        indexes = (models.Index(fields=("conversation", "-id")),)
+        indexes = (
+            models.Index(fields=("conversation", "-id")),
+            models.Index(fields=("model",)),  # for the admin's filter
+        )
 
     def __str__(self) -> str:
         return f"request {self.pk}"
