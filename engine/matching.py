@@ -2,18 +2,24 @@
 
 import time
 import unicodedata
-from functools import lru_cache
+from math import prod
+from threading import Lock
 
 import regex
+from cachetools import LRUCache, cached
 
 REGEX_SECONDS = 0.02  # for one key
 # For all the keys of one scan. Each key adds its share, so slow ones cannot use up the others'.
 ALL_REGEX_SECONDS, SECONDS_A_KEY = 0.2, 0.001
 MAX_KEY_LENGTH = 500
 MAX_REPEATS = 10_000  # the product of a key's counted repeats, which are unrolled in memory
-COMPILED_KEYS = 20_000  # several of the largest lorebooks, at about 2 kB a key
+FEW_REPEATS = 100
+MAX_PATTERNS = 20_000  # tried in one scan
+# Characters of unrolled keys that stay compiled: several of the largest lorebooks, or about 100 MB.
+COMPILED_SIZE = 1_000_000
 
 _SLASHED = regex.compile(r"/(.+)/([a-z]*)", regex.DOTALL)
+_COUNT = regex.compile(r"\{\s*(\d+)")
 _FLAGS = {"i": regex.IGNORECASE, "m": regex.MULTILINE, "s": regex.DOTALL}
 # Letters of scripts that put spaces between words. Only between two of these is there no boundary.
 _SPACED = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
@@ -32,6 +38,7 @@ class Scan:
         self._plain = unicodedata.normalize("NFKC", text)  # full-width letters are letters
         self._folded = self._plain.casefold()
         self._seconds_left = ALL_REGEX_SECONDS
+        self._patterns = 0
         self.given_up = 0  # how many patterns were too slow to finish
 
     def has(self, key: str, *, case_sensitive: bool = False, whole_words: bool = True) -> bool:
@@ -47,13 +54,16 @@ class Scan:
         return False
 
     def _has_regex(self, key: str) -> bool:
-        if (pattern := _regex_key(key)) is None:
-            return False
+        self._patterns += 1
         self._seconds_left += SECONDS_A_KEY
-        if self._seconds_left <= 0:
+        if self._seconds_left <= 0 or self._patterns > MAX_PATTERNS:
             self.given_up += 1
             return False
         began = time.thread_time()  # not the clock's: a busy server must find the same keys
+        if (pattern := _regex_key(key)) is None:
+            return False
+        if _repeats(key) <= FEW_REPEATS:  # a usual key must not lose out by being new
+            began = time.thread_time()
         try:
             return pattern.search(self._text, timeout=REGEX_SECONDS, concurrent=True) is not None
         except TimeoutError:
@@ -69,12 +79,17 @@ def _joined(text: str, position: int) -> bool:
     )
 
 
-@lru_cache(maxsize=COMPILED_KEYS)
+def _repeats(key: str) -> int:
+    return prod(max(1, int(count)) for count in _COUNT.findall(key[:MAX_KEY_LENGTH]))
+
+
+def _size(pattern: regex.Pattern[str] | None) -> int:
+    return len(pattern.pattern) * _repeats(pattern.pattern) if pattern else MAX_KEY_LENGTH
+
+
+@cached(LRUCache(COMPILED_SIZE, getsizeof=_size), lock=Lock())
 def _regex_key(key: str) -> regex.Pattern[str] | None:
-    slashed = _SLASHED.fullmatch(key)
-    repeats = 1
-    for count in regex.findall(r"\{\s*(\d+)", key[:MAX_KEY_LENGTH]):
-        repeats *= max(1, int(count))
+    slashed, repeats = _SLASHED.fullmatch(key), _repeats(key)
     if slashed is None or len(key) > MAX_KEY_LENGTH or repeats > MAX_REPEATS:
         return None
     try:

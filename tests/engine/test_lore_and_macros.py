@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine import matching
 from engine.prompt.lore import Logic, Lore, fire, is_valid_key
 from engine.prompt.macros import Macros
 from engine.prompt.tokens import Calibration, estimate_tokens
@@ -105,3 +106,9 @@ def test_the_last_of_thousands_of_patterns_fires_even_after_slow_ones():
     many = [Lore(n, "Found.", (rf"/\bplace {n}\b/i",)) for n in range(30, 2100)]
     fired = fire(slow + many, "a" * 60 + " We reach Place 2099. 0123456789", budget=100)
     assert [entry.id for entry in fired] == [2099]
+
+
+def test_patterns_that_are_huge_once_compiled_are_not_all_kept():
+    assert all(matching.is_valid_key(f"/x{n}a{{9999}}/") for n in range(30))
+    kept = [pattern for pattern in matching._regex_key.cache.values() if "9999" in str(pattern)]
+    assert 0 < len(kept) < 15
