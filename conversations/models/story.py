@@ -124,7 +124,10 @@ class Message(models.Model):
         INTERRUPTED = "interrupted", _("Interrupted")
         CUT_OFF = "cut_off", _("Cut off")
 
-    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="messages")
+    # With no index of its own, which PostgreSQL would prefer for a story that it thinks is short.
+    conversation = models.ForeignKey(
+        Conversation, models.CASCADE, related_name="messages", db_index=False
+    )
     # Messages go with their conversation; a cascade here would recurse once for each of them.
     parent = models.ForeignKey(
         "self", models.DO_NOTHING, null=True, blank=True, related_name="children"
