@@ -8,7 +8,7 @@ from django.db import DEFAULT_DB_ALIAS, connection, connections
 from django.db.models import Model, QuerySet
 from django.dispatch import Signal
 
-from .database import queued
+from .database import give_way, queued
 
 BATCH = 100
 STEP = 40  # rows deleted or changed in one transaction, which a player may have to wait for
@@ -24,6 +24,7 @@ def batches_of(rows: QuerySet[Row], by: str = "pk") -> Iterator[list[Row]]:
     rows = later = rows.order_by(by)
     while batch := list(later[:BATCH]):
         yield batch
+        give_way()
         later = rows.filter(**{f"{by}__gt": getattr(batch[-1], by)})
 
 
@@ -34,6 +35,7 @@ def in_batches(rows: QuerySet[Row], by: str = "pk") -> Iterator[Row]:
 def in_steps(rows: QuerySet[Row], write: Callable[[QuerySet[Row]], object]) -> None:
     """One short transaction for each batch. `write` must take its batch out of `rows`."""
     while keys := list(rows.values_list("pk", flat=True)[:STEP]):
+        give_way()
         queued(write, rows.model._base_manager.filter(pk__in=keys))
 
 

@@ -2,21 +2,30 @@
 
 import asyncio
 import threading
-from collections.abc import Callable, Coroutine
+from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import Error as DatabaseError
 from django.db import connection
 from django.utils import translation
 
+GIVE_WAY_SECONDS = 0.1
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
 # SQLite has one writer, and a queue is quicker and fairer than its lock's sleeps.
 _IS_SQLITE = connection.vendor == "sqlite"
-_writers = ThreadPoolExecutor(1 if _IS_SQLITE else 6, "database")
+_thread = threading.local()
+_writers = ThreadPoolExecutor(
+    1 if _IS_SQLITE else 6, "database", lambda: setattr(_thread, "is_writer", True)
+)
 _readers = ThreadPoolExecutor(8, "reader")
+_waiting: list[None] = []
+_nobody_waits = threading.Event()
+_nobody_waits.set()
 
 
 async def in_database(action: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
@@ -31,12 +40,28 @@ async def in_reader(action: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -
 
 def queued(write: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     """Make a short write from any thread, in its turn among the players' own."""
-    is_writing = threading.current_thread().name.startswith("database") or (
-        connection.in_atomic_block
-    )
+    is_writing = hasattr(_thread, "is_writer") or connection.in_atomic_block
     if is_writing or not _IS_SQLITE:
         return write(*args, **kwargs)
     return _submit(_writers, lambda: write(*args, **kwargs)).result()
+
+
+@contextmanager
+def player_waiting() -> Iterator[None]:
+    """Long jobs pause between their steps meanwhile."""
+    _waiting.append(None)
+    _nobody_waits.clear()
+    try:
+        yield
+    finally:
+        _waiting.pop()
+        if not _waiting:
+            _nobody_waits.set()
+
+
+def give_way() -> None:
+    """Not for long, or on a busy server the job would never end."""
+    _nobody_waits.wait(GIVE_WAY_SECONDS)
 
 
 async def uninterrupted(step: Coroutine[Any, Any, T]) -> T:

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from characters.models import Character
 from common.batches import BATCH, Insert
-from common.database import queued
+from common.database import give_way, queued
 from conversations.models import Conversation, Message
 from conversations.models.story import MAX_NOTE
 from engine.files.chat import Chat, Version
@@ -49,7 +49,10 @@ def import_chat(
     queued(conversation.save, force_insert=True)
     try:
         for step in _steps(chain([first], messages)):
-            queued(_store, conversation, Insert(step), (step[0].depth, step[-1].depth))
+            rows = Insert(step)
+            give_way()
+            queued(_store, conversation, rows, (step[0].depth, step[-1].depth))
+            give_way()
         queued(_list, conversation)
     except BaseException:
         with suppress(DatabaseError):  # a sweep will, then

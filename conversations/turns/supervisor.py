@@ -13,7 +13,7 @@ from uuid import UUID
 
 from channels.layers import get_channel_layer
 
-from common.database import in_database, in_reader
+from common.database import in_database, in_reader, player_waiting
 from common.queueing import enqueue
 from conversations import live, metrics, tasks
 from conversations.models import Turn
@@ -50,14 +50,15 @@ def detach(work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
 async def prepare(claim: Callable[[], Claim | None]) -> Plan | None:
     """Claim a turn and plan it, for `start`. None if there was nothing to claim."""
     _keep_watch()
-    if (claimed := await in_database(claim)) is None:
-        return None
-    progress.alive_here.add(claimed.turn.pk)
-    try:
-        return await in_reader(planning.plan_turn, claimed)
-    except BaseException:
-        progress.alive_here.discard(claimed.turn.pk)
-        raise
+    with player_waiting():
+        if (claimed := await in_database(claim)) is None:
+            return None
+        progress.alive_here.add(claimed.turn.pk)
+        try:
+            return await in_reader(planning.plan_turn, claimed)
+        except BaseException:
+            progress.alive_here.discard(claimed.turn.pk)
+            raise
 
 
 def start(plan: Plan, *, spoken: bool = False) -> asyncio.Task[Result]:
