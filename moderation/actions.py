@@ -1,5 +1,8 @@
 """What a moderator does. A state holds for as long as any action that set it stands."""
 
+from contextlib import suppress
+from functools import partial
+
 from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -7,7 +10,9 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from common.refusal import Refusal
 from conversations import live, turns
+from conversations.models import Conversation
 from conversations.prompting import summaries
+from conversations.speech import clips
 from conversations.turns import bubbles
 
 from . import audit
@@ -49,6 +54,12 @@ def undo(moderator: User, action: Action, note: str) -> None:
 
 
 def _apply(action: Action) -> None:
+    with suppress(Conversation.DoesNotExist):  # it is being deleted
+        _set_state(action)
+    _settle_report(action)
+
+
+def _set_state(action: Action) -> None:
     standing = Action.objects.filter(kind=action.kind, undone=None)
     if action.kind == Kind.SUSPEND:
         action.user.is_active = not standing.filter(user=action.user).exists()
@@ -66,10 +77,13 @@ def _apply(action: Action) -> None:
             if action.undone is None:
                 summaries.forget(message)
             bubbles.remember(message, ())
-            action.user.clips.all().delete()  # they are filed by text, and can be made again
+            transaction.on_commit(partial(clips.forget, action.user_id))
             turns.request_stop(message.conversation_id)
             change.silence()
             change.redraw_from(0)
+
+
+def _settle_report(action: Action) -> None:
     if report := action.report:
         kinds = set(report.actions.filter(undone=None).values_list("kind", flat=True))
         settled = Report.State.ACTIONED if kinds - {Kind.DISMISS} else Report.State.DISMISSED

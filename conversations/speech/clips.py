@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from accounts import quotas
 from characters.models import Voice
+from common.batches import batches_of
 from conversations.models import Clip
 
 EVICT_TO = 0.8  # of the limit, so that eviction is rare
@@ -41,3 +42,10 @@ def evict() -> None:
         total -= clip.size
         if total <= settings.CLIP_CACHE_BYTES * EVICT_TO:
             break
+
+
+def forget(owner_id: int) -> None:
+    """All of a player's, since they are not filed by story. They can be made again."""
+    # Not on the database thread, which would then wait for each file to be deleted.
+    for batch in batches_of(Clip.objects.filter(owner=owner_id)):
+        Clip.objects.filter(pk__in=[clip.pk for clip in batch]).delete()

@@ -13,7 +13,8 @@ from characters.models import Character
 from common.batches import about_to_delete, delete_in_steps, in_steps
 from common.database import queued
 from conversations import live
-from conversations.models import Clip, Conversation, Message, ModelRequest, Turn
+from conversations.models import Conversation, Message, ModelRequest, Turn
+from conversations.speech import clips
 from conversations.turns import request_stop
 
 from .checks import require_unlocked
@@ -32,8 +33,7 @@ def unlist(conversation_id: UUID, *, even_if_locked: bool = False) -> None:
             require_unlocked(change.conversation)
         request_stop(conversation_id)
         Conversation.objects.filter(pk=conversation_id).update(unlisted_since=_DELETED)
-    # Clips are not filed by story, and can be made again.
-    delete_in_steps(Clip.objects.filter(owner=change.conversation.owner_id))
+    clips.forget(change.conversation.owner_id)
 
 
 def purge(conversation_id: UUID) -> None:
@@ -63,9 +63,9 @@ def _delete_stories_of(instance: User | Character, **kwargs: Any) -> None:
         with suppress(Conversation.DoesNotExist):  # a second click was first
             unlist(pk, even_if_locked=True)
     field, ledger_field = ("owner", "user") if isinstance(instance, User) else ("character",) * 2
-    for pk in list(
-        Conversation.with_unlisted.filter(**{field: instance}).values_list("pk", flat=True)
-    ):
+    unlisted = Conversation.with_unlisted.filter(**{field: instance}).exclude(unlisted_since=None)
+    queued(unlisted.update, unlisted_since=_DELETED)  # which ends any import
+    for pk in list(unlisted.values_list("pk", flat=True)):
         purge(pk)
     _unlink(ModelRequest.objects.filter(**{ledger_field: instance}), ledger_field)
 

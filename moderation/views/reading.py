@@ -32,6 +32,8 @@ def review(request: HttpRequest, pk: int) -> HttpResponse:
     report = get_object_or_404(
         Report.objects.select_related("conversation", "message", "user"), pk=pk
     )
+    if report.conversation and report.conversation.unlisted_since:  # it is being deleted
+        report.conversation = report.message = None
     others = queue_filter(request).reports()
     following = others.filter(pk__gt=pk).first()
     action = Action(
@@ -88,7 +90,7 @@ def undo(request: HttpRequest, pk: int) -> HttpResponse:
 @require_safe
 @permission_required("conversations.inspect_prompt", raise_exception=True)
 def prompt(request: HttpRequest, pk: int) -> HttpResponse:
-    row = get_object_or_404(ModelRequest, pk=pk, conversation__isnull=False)
+    row = get_object_or_404(ModelRequest, pk=pk, conversation__in=Conversation.objects.all())
     assert row.conversation is not None
     audit.log(signed_in(request), "read prompt", f"{row}, {audit.describe(row.conversation)}")
     return render(request, "moderation/prompt.html", {"row": row, "inspection": inspect(row)})

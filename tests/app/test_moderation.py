@@ -12,7 +12,7 @@ from accounts.models import SiteSettings, User
 from common.refusal import Refusal
 from conversations.models import Conversation
 from conversations.prompting import summaries
-from conversations.stories import editing
+from conversations.stories import deleting, editing
 from moderation.models import Action, AuditEntry, Report
 from moderation.reporting import file_report
 from tests.support.turns import play, regenerate
@@ -190,3 +190,13 @@ def test_undoing_a_suspension_does_not_bring_back_its_sessions(moderator, report
     assert browser.get(reverse("stories")).status_code == 302
     browser.force_login(User.objects.get(pk=report.user_id))
     assert browser.get(reverse("stories")).status_code == 200
+
+
+def test_a_story_that_is_being_deleted_is_already_gone(moderator, report, conversation):
+    act(moderator, report, "hide")
+    deleting.unlist(conversation.pk)
+    page = moderator.get(report.get_absolute_url()).text
+    assert "A nasty reply." in page and "Your brother?" not in page
+    assert "no longer exists" in act(moderator, report, "lock").text
+    undo(moderator)
+    assert Report.objects.get().state == "open"
