@@ -55,6 +55,8 @@ class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[mi
             await getattr(self, _HANDLERS[message["type"]])(message)
         except (Http404, Conversation.DoesNotExist):
             await self.close(NOT_ALLOWED)
+        except turns.StillPlanning:
+            await self.close(TRY_LATER)
         except Refusal as refusal:
             await self.refuse(refusal)
             await self.close(TRY_LATER)

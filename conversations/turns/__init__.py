@@ -2,7 +2,14 @@
 
 from conversations.stories.signals import imported, written
 
-from .claiming import claim_alternative, claim_continuation, claim_line, make_idle, within_limits
+from .claiming import (
+    StillPlanning,
+    claim_alternative,
+    claim_continuation,
+    claim_line,
+    make_idle,
+    within_limits,
+)
 from .ending import finish, flag_interrupted, recover
 from .planning import ask_again, cut_after_overflow, plan_turn
 from .progress import STALE_AFTER, is_stale, request_stop
@@ -14,6 +21,7 @@ __all__ = [
     "Claim",
     "Plan",
     "Result",
+    "StillPlanning",
     "ask_again",
     "claim_alternative",
     "claim_continuation",

@@ -30,13 +30,19 @@ from .records import Claim, Result
 T = TypeVar("T")
 
 
+class StillPlanning(Exception):  # noqa: N818
+    """That line is here, but may yet be refused, so its page must go on keeping it."""
+
+
 def claim_line(
     conversation_id: UUID, client_id: str, text: str, instead_of: int | None = None
 ) -> Claim | None:
     """Store the player's line and claim the turn. None if that line is here already."""
     with live.changing(conversation_id, updated=timezone.now()) as change:
         conversation = change.conversation
-        if _line(conversation.pk, client_id):
+        if stored := _line.first(conversation.pk, client_id):
+            if _may_be_withdrawn(conversation, *stored):
+                raise StillPlanning
             return None
         make_idle(change)
         text = checked(without_cues(text))
@@ -123,6 +129,12 @@ def check_idle(conversation: Conversation) -> Turn | None:
     if (running := running_turn(conversation.pk)) and not is_stale(running):
         raise Refusal(_("Wait for the reply to finish, or stop it."))
     return running
+
+
+def _may_be_withdrawn(conversation: Conversation, line_id: int) -> bool:
+    turn = running_turn(conversation.pk)
+    is_its_own = turn and turn.reply and turn.reply.parent_id == line_id and not is_stale(turn)
+    return bool(is_its_own) and not conversation.requests.filter(last_message=line_id).exists()
 
 
 @prepared

@@ -2,6 +2,8 @@
 
 from uuid import UUID
 
+from django.db import transaction
+
 from conversations import ledger, live
 from conversations.models import Conversation, Message, Turn
 from conversations.stories import tree
@@ -25,7 +27,8 @@ def finish(plan: Plan, result: Result) -> None:
                     turn.reply.text = plan.reply.text  # what was saved on the way was reasoning
                 end_turn(change, turn, result)
     except Conversation.DoesNotExist:  # deleted mid-reply, which the bill does not care about
-        ledger.close_entry(plan.entry, result.outcome, result.failure)
+        with transaction.atomic():
+            ledger.close_entry(plan.entry, result.outcome, result.failure)
 
 
 def recover(conversation_id: UUID) -> None:

@@ -23,6 +23,7 @@ from llms import quirks
 from llms.failures import explain
 
 from .claiming import withdraw
+from .progress import running_turn
 from .records import Claim, Plan
 
 
@@ -30,6 +31,8 @@ def plan_turn(claim: Claim) -> Plan:
     """If that fails, as when a quota has run out, the claim is withdrawn."""
 
     def plan(conversation: Conversation) -> Plan:
+        if conversation is not claim.conversation and running_turn(conversation.pk) != claim.turn:
+            raise Refusal(_("The server stopped before the reply was finished."))
         context = read_context(conversation)
         if claim.is_new_line:
             context = with_lore_fired(cuts.with_late_summary(context))

@@ -4,7 +4,7 @@ from uuid import UUID
 
 from conversations.models import Conversation
 
-from .claiming import check_idle, claim_alternative, claim_continuation, claim_line
+from .claiming import StillPlanning, check_idle, claim_alternative, claim_continuation, claim_line
 from .ending import recover
 from .planning import plan_turn
 from .progress import Texts, record_progress
@@ -14,7 +14,10 @@ from .records import Plan
 def send_line(
     conversation_id: UUID, client_id: str, text: str, instead_of: int | None = None
 ) -> Plan | None:
-    claim = claim_line(conversation_id, client_id, text, instead_of)
+    try:
+        claim = claim_line(conversation_id, client_id, text, instead_of)
+    except StillPlanning:
+        return None
     return plan_turn(claim) if claim else None
 
 

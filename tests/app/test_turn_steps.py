@@ -111,6 +111,15 @@ def test_a_turn_that_cannot_be_planned_leaves_the_story_as_it_was(model, convers
     assert (story(conversation), conversation.messages.count(), Turn.objects.count()) == before
 
 
+def test_a_line_is_not_acknowledged_while_it_may_yet_be_refused(model, conversation):
+    send = partial(turns.claim_line, conversation.pk, "id", "Hello.")
+    claim = send()
+    with pytest.raises(turns.StillPlanning):
+        send()
+    turns.plan_turn(claim)
+    assert send() is None
+
+
 def test_a_socket_that_fails_does_not_end_the_reply(model, conversation):
     async def broken(frame):
         raise RuntimeError
