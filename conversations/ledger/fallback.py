@@ -7,7 +7,7 @@ from typing import TypeVar
 
 from django.db import transaction
 
-from common.database import in_database, uninterrupted
+from common.database import in_reader, queued, uninterrupted
 from common.refusal import Refusal
 from conversations import ledger
 from conversations.models import ModelRequest
@@ -43,7 +43,7 @@ async def hand_over(entry: ledger.Entry, outcome: Outcome, failure: str) -> ledg
     """The fallback's entry, with the failed one closed. None leaves that open."""
     with suppress(Refusal):  # a quota has run out meanwhile
         if entry.choice.fallback_id:
-            return await in_database(_hand_over, entry, outcome, failure)
+            return await in_reader(_hand_over, entry, outcome, failure)
     return None
 
 
@@ -65,9 +65,13 @@ def _hand_over(entry: ledger.Entry, outcome: Outcome, failure: str) -> ledger.En
             prefill, prompt=replace(prefill.prompt, history=prefill.prompt.history[dropped:])
         )
     request = Request(prompt, request.session, max_tokens, prefill=prefill)
-    with transaction.atomic():
+
+    @transaction.atomic
+    def write() -> ledger.Entry:
         ledger.close_entry(entry, outcome, failure)
         return ledger.open_fallback_entry(entry, choice, request)
+
+    return queued(write)
 
 
 def newest_part(prompt: Prompt, model: Model, max_tokens: int) -> Prompt:

@@ -73,8 +73,8 @@ class Mirror:
             queued(turns.recover, page.conversation.pk)
             page = Page(self._story())
         is_new_turn = page.running and page.running.pk != self.feed.turn
-        if is_new_turn and from_depth == NO_MESSAGES and page.last:
-            from_depth = page.last.depth  # so that its reply surely has a place
+        if is_new_turn and not only and page.last:
+            from_depth = min(from_depth, page.last.depth)  # so that its reply surely has a place
         snapshot = page.snapshot(from_depth, only=only)
         bare = page.last if page.can_suggest and not page.options else None
         is_bare = bare and suggesting.claim_greeting(page.conversation, bare)
