@@ -15,12 +15,13 @@ from .relay import CPU_STREAMS, stream, time_to_request
 from .report import print_table
 from .sites import environment, new_seat
 
-TOKENS = 150
+TOKENS = 300
 Measure = Callable[[Site, PacedModel], Awaitable[float]]
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--rounds", type=int, default=3, help="of with, then without")
+    parser.add_argument("--only", nargs="+", choices=SHORTCUTS, default=SHORTCUTS)
 
 
 async def ms_to_request(site: Site, model: PacedModel) -> float:
@@ -62,7 +63,8 @@ async def once(measure: Measure, command: tuple[Any, ...]) -> float:
 def run(options: Namespace) -> dict[str, Any]:
     SiteSettings(pk=1, messages=1000).save()
     figures = {}
-    for name, measure in SHORTCUTS.items():
+    for name in options.only:
+        measure = SHORTCUTS[name]
         commands = (COMMAND, (sys.executable, "-m", "benchmarks.without", name))
         rounds = [[asyncio.run(once(measure, c)) for c in commands] for _ in range(options.rounds)]
         kept, removed = (round(fmean(values), 1) for values in zip(*rounds, strict=True))

@@ -7,8 +7,6 @@ import time
 import uuid
 from contextlib import suppress
 from dataclasses import dataclass, field
-from socket import SO_LINGER, SOL_SOCKET
-from struct import pack
 from typing import Any
 
 from websockets.asyncio.client import ClientConnection, connect
@@ -66,9 +64,10 @@ class PacedModel:
             names = [] if b"Step out of the story" in body else _LINE.findall(body)
             trace = self.traces.get(names[-1].decode() if names else "", Trace(0))
             trace.asked = time.perf_counter()
-            writer.write(
-                b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nConnection: close\r\n\r\n"
-            )
+            # A length that is never reached shows the client a break, as a missing last chunk does.
+            framing = "Content-Length: 99999999" if self.hangs_up else "Connection: close"
+            head = f"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\n{framing}\r\n\r\n"
+            writer.write(head.encode())
             for number, token in enumerate(reply_tokens(self.tokens), 1):
                 await asyncio.sleep(trace.asked + number / TOKENS_A_SECOND - time.perf_counter())
                 if writer.is_closing():
@@ -76,7 +75,6 @@ class PacedModel:
                 trace.left.append(time.perf_counter())
                 send(chunk({"content": token}))
             if self.hangs_up:
-                writer.get_extra_info("socket").setsockopt(SOL_SOCKET, SO_LINGER, pack("ii", 1, 0))
                 return writer.close()
             send(chunk({"content": SUGGESTIONS}))
             send(chunk(ending="stop"))
