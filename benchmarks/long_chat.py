@@ -16,7 +16,7 @@ from characters.models import Character
 from common.database import in_database
 from conversations import turns
 from conversations.models import Conversation
-from conversations.prompting import Context
+from conversations.prompting import read_context
 from conversations.stories.opening import open_conversation
 from conversations.turns import suggesting, supervisor
 from engine.http import run_alone
@@ -149,7 +149,7 @@ async def sliding_window(conversation: Conversation) -> None:
     """Persona and lore fixed at the top, then as many of the newest messages as fit."""
 
     def opening() -> Prompt:
-        context = Context.now(conversation, Choice(model))
+        context = read_context(conversation, Choice(model))
         lore = "\n".join(entry.content for entry in conversation.character.lore.all())
         return replace(context.prompt(context.reply_tail("", conversation.created)), memory=lore)
 
