@@ -39,6 +39,13 @@ def connect(page, router, key=KEY):
     page.get_by_role("button", name="Show its models").click()
 
 
+def pick_model(page, name):
+    models = page.get_by_label("Model", exact=True)
+    expect(models).to_be_visible()
+    expect(page.locator(".htmx-added")).to_have_count(0)  # htmx listens only once it has settled
+    models.select_option(name)
+
+
 def test_from_a_key_to_a_story(new_page, site, owner, router, conversation):
     page = new_page(site, owner)
     page.goto("/models/")
@@ -46,9 +53,9 @@ def test_from_a_key_to_a_story(new_page, site, owner, router, conversation):
     expect(page.get_by_role("alert")).to_contain_text("did not accept")
     page.get_by_label("API key").fill(KEY)
     page.keyboard.press("Enter")
-    page.get_by_label("Model", exact=True).select_option("acme/unsized")
+    pick_model(page, "acme/unsized")
     expect(page.get_by_label("Window")).to_have_value("32768")
-    page.get_by_label("Model", exact=True).select_option("anthropic/claude-tale")
+    pick_model(page, "anthropic/claude-tale")
     expect(page.get_by_label("Window")).to_have_value("200000")
     expect(page.get_by_label("Output")).to_have_value("15")
     assert KEY not in page.content() and not serious_findings(page)
@@ -76,7 +83,7 @@ def test_a_model_that_fails_is_the_default_only_if_the_admin_insists(new_page, s
     page = new_page(site, owner, **chromium.PHONE)
     page.goto("/models/")
     connect(page, router)
-    page.get_by_label("Model", exact=True).select_option("acme/unsized")
+    pick_model(page, "acme/unsized")
     page.get_by_role("button", name="Test it with two turns").click()
     expect(page.get_by_role("alert")).to_contain_text("did not give three usable bubbles")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
