@@ -1,6 +1,7 @@
 import asyncio
 import json
 import logging
+import subprocess
 
 from celery.signals import before_task_publish
 from channels.testing import WebsocketCommunicator
@@ -76,7 +77,8 @@ def test_planted_words_are_found_only_in_the_bubbles(conversation, model, client
     ]
     places = {
         "rows": serializers.serialize("json", rows),
-        "files": "".join(path.read_bytes().decode("latin-1") for path in files),
+        # By another process: closing the database's file here would drop SQLite's locks on it.
+        "files": subprocess.check_output(["cat", *files], encoding="latin-1"),
         "log": caplog.text,
         "celery": "".join(celery_messages),
         "speech": "".join(request.body["input"] for request in speech.requests),

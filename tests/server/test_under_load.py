@@ -116,8 +116,10 @@ def test_a_server_killed_during_imports_leaves_nothing(site_environment, player,
     with Site(site_environment) as site, ThreadPoolExecutor() as thread:
         first, second = Visitor(site, player), Visitor(site, player)
         try:
-            thread.submit(first.post, "/import/", **long_chat(20_000))
-            eventually(Message.objects.filter(conversation__in=unlisted()).exists)
+            importing = thread.submit(first.post, "/import/", **long_chat(20_000))
+            begun = Message.objects.filter(conversation__in=unlisted())
+            eventually(lambda: importing.done() or begun.exists(), patience=120)
+            assert not importing.done(), (importing.result().text, site.output)
             thread.submit(second.post, "/import/", files={"files": charx})
             eventually(lambda: len(set(settings.MEDIA_ROOT.rglob("*.webp")) - before) == 20)
         finally:
