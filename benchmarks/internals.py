@@ -11,10 +11,11 @@ from accounts.models import SiteSettings
 from tests.support.site import COMMAND, ROOT, Site
 
 from .load import PacedModel, say, until_idle
-from .relay import CPU_STREAMS, time_to_request
+from .relay import CPU_STREAMS, stream, time_to_request
 from .report import print_table
 from .sites import environment, new_seat
 
+TOKENS = 300
 Measure = Callable[[Site, PacedModel], Awaitable[float]]
 
 
@@ -26,6 +27,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 async def ms_to_request(site: Site, model: PacedModel) -> float:
     model.tokens = 3
     return await time_to_request(site.port, model, 100)
+
+
+async def cpu_us_per_token(site: Site, model: PacedModel) -> float:
+    seats = [new_seat() for _ in range(CPU_STREAMS)]
+    return (await stream(site.port, site.process.pid, model, seats))["cpu_us_per_token"]
 
 
 async def replies_short_of_what_was_sent(site: Site, model: PacedModel) -> float:
@@ -43,12 +49,13 @@ async def replies_short_of_what_was_sent(site: Site, model: PacedModel) -> float
 
 SHORTCUTS: dict[str, Measure] = {
     "compiled_queries": ms_to_request,
+    "direct_write": cpu_us_per_token,
     "unread_buffer": replies_short_of_what_was_sent,
 }
 
 
 async def once(measure: Measure, command: tuple[Any, ...]) -> float:
-    async with PacedModel(0) as model:
+    async with PacedModel(TOKENS) as model:
         with Site(environment(model.url, PYTHONPATH=str(ROOT)), command=command) as site:
             return await measure(site, model)
 

@@ -17,6 +17,12 @@ def compiled_queries() -> None:
     prepared_update.__call__ = update
 
 
+def direct_write() -> None:
+    from roleplay import server
+
+    del server._Socket.sendData
+
+
 def unread_buffer() -> None:
     from engine.providers import client
 

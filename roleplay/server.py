@@ -96,6 +96,14 @@ class _Socket(WebSocketProtocol):  # type: ignore[misc]
             super().serverSend(content, binary)
         self.maxMessagePayloadSize = MAX_FRAME_BYTES
 
+    def sendData(self, data: bytes, sync: bool = False, chopsize: None = None) -> None:  # noqa: N802
+        """Write at once. Twisted would join and leave the poller for every frame."""
+        if self.state == self.STATE_OPEN and self.transport.connected and not self.unsent_bytes:
+            written = self.transport.writeSomeData(data)
+            data = data[written:] if isinstance(written, int) else data
+        if data:
+            super().sendData(data)
+
 
 class _Daphne(Server):  # type: ignore[misc]
     def timeout_checker(self) -> None:
