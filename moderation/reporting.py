@@ -6,7 +6,9 @@ from typing import Any
 import regex
 from django.db.models import QuerySet
 
+from accounts import quotas
 from common.batches import in_batches
+from conversations import live
 from conversations.models import Message
 from engine.matching import Scan
 
@@ -27,6 +29,15 @@ def file_report(message: Message, **fields: Any) -> Report:
         evidence=message.display_text,
         **fields,
     )
+
+
+def report_once(message: Message, reason: str, note: str) -> None:
+    """A player's own report, unless the very same one is waiting."""
+    with live.changing(message.conversation_id):
+        same = message.reports.filter(rule="", reason=reason, note=note, state=Report.State.OPEN)
+        if not same.filter(evidence=message.display_text).exists():
+            quotas.take("reports", message.conversation.owner_id)
+            file_report(message, reason=reason, note=note)
 
 
 def apply_rules(messages: QuerySet[Message]) -> None:

@@ -30,7 +30,6 @@ def set_memory(conversation_id: UUID, facts: str, summary: str | None) -> None:
             summaries.replace_in_use(change.conversation, summary)
 
 
-def toggle_pin(conversation_id: UUID) -> None:
-    with live.changing(conversation_id) as change:
-        change.conversation.is_pinned = not change.conversation.is_pinned
-        change.conversation.save(update_fields=["is_pinned"])
+def set_pinned(conversation_id: UUID, is_pinned: bool) -> None:
+    with live.changing(conversation_id):
+        Conversation.objects.filter(pk=conversation_id).update(is_pinned=is_pinned)

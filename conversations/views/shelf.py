@@ -23,7 +23,7 @@ from conversations.access import access_conversation
 from conversations.models import Message
 from conversations.models.story import VISIBLE
 from conversations.stories import deleting, exporting
-from conversations.stories.settings import toggle_pin
+from conversations.stories.settings import set_pinned
 from engine.markers import display_text
 
 PER_PAGE = 30
@@ -55,7 +55,8 @@ def stories(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def pin(request: HttpRequest, pk: UUID) -> HttpResponse:
-    toggle_pin(access_conversation(signed_in(request), pk).pk)
+    is_pinned = access_conversation(signed_in(request), pk).is_pinned
+    set_pinned(pk, request.POST["pinned"] == "1" if "pinned" in request.POST else not is_pinned)
     return redirect("stories")
 
 

@@ -7,7 +7,6 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
-from accounts import quotas
 from accounts.access import signed_in
 from common.refusal import Refusal
 from conversations.access import access_conversation
@@ -15,7 +14,7 @@ from conversations.models.story import VISIBLE
 from conversations.views.sheets import sheet
 from moderation.forms import ReportForm
 from moderation.models import Action
-from moderation.reporting import file_report
+from moderation.reporting import report_once
 
 
 def report(request: HttpRequest, pk: UUID, message_id: int) -> HttpResponse:
@@ -24,8 +23,7 @@ def report(request: HttpRequest, pk: UUID, message_id: int) -> HttpResponse:
     form = ReportForm(request.POST or None)
     if form.is_valid():
         try:
-            quotas.take("reports", user.pk)
-            file_report(message, **form.cleaned_data)
+            report_once(message, **form.cleaned_data)
             return render(request, "moderation/_reported.html")
         except Refusal as refusal:
             form.add_error(None, str(refusal))

@@ -9,12 +9,14 @@ import { playCue } from "./stage.js";
 import { Talk } from "./talk.js";
 import { Voice } from "./voice.js";
 
+const DOUBLE_TAP_MS = 500;
 const $ = (id) => document.getElementById(id);
 const chat = $("chat");
 let streaming = null; // the id of the reply that is arriving
 let offline = false;
 let finalStage = [];
 let nextHtml = null;
+let sendPressedAt = -Infinity;
 let unsentSpeech = ""; // heard while a turn was still ending
 
 const voice = new Voice(() => {
@@ -177,6 +179,10 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) =>
 );
 document.addEventListener("htmx:sendError", () => explain("unsent"));
 $("line").addEventListener("input", showState);
-$("stop").addEventListener("click", () => command({ type: "stop" }));
+// Stop takes Send's place, and not every phone counts a second tap as a double click.
+$("send").addEventListener("click", ({ timeStamp }) => (sendPressedAt = timeStamp));
+$("stop").addEventListener("click", ({ timeStamp }) => {
+  if (timeStamp - sendPressedAt > DOUBLE_TAP_MS) command({ type: "stop" });
+});
 $("mute").addEventListener("click", () => setMuted(!preferences.muted));
 setMuted(preferences.muted);

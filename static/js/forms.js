@@ -1,0 +1,22 @@
+// What every form on the site does about people's habits.
+
+// A second click would land on whatever the first had put there, even on the next page.
+addEventListener(
+  "click",
+  (event) => {
+    const button = event.target.closest("button, [type=submit]");
+    if (event.detail < 2 || !button || button.closest("[data-repeats]")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
+// The server acts once on each showing of a form, and these forms are shown again.
+function renew(within) {
+  for (const name of within.querySelectorAll("input[name=once]")) name.value += ".";
+}
+addEventListener("pageshow", ({ persisted }) => persisted && renew(document));
+addEventListener("submit", ({ target: form }) => {
+  if (form.target === "_blank") setTimeout(renew, 1000, form);
+});
