@@ -1,21 +1,28 @@
 """Where django-allauth asks us to decide."""
 
+import logging
 from typing import Any
 
 from allauth.account.adapter import DefaultAccountAdapter
 from allauth.account.forms import default_token_generator
 from allauth.account.utils import user_pk_to_url_str
+from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.mfa.adapter import DefaultMFAAdapter
+from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import F
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from common import encryption
+from common.problems import problem
 
-from . import owner, roles
+from . import mail, owner, roles
 from .models import Invitation, SiteSettings, User
+
+logger = logging.getLogger(__name__)
 
 INVITATION = "invitation"  # the session's key for a token
 
@@ -45,8 +52,26 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
         *args: Any,
         **kwargs: Any,
     ) -> None:
-        if not str(message_template).endswith(("logged_in.txt", "logged_out.txt")):
+        unsaid = ["logged_in.txt", "logged_out.txt"]
+        if hasattr(request, "mail_failed"):
+            unsaid.append("email_confirmation_sent.txt")
+        if not str(message_template).endswith(tuple(unsaid)):
             super().add_message(request, level, message_template, *args, **kwargs)
+
+    def send_mail(self, template_prefix: str, email: str, context: dict[str, Any]) -> None:
+        try:
+            super().send_mail(template_prefix, email, context)
+        except OSError as error:
+            logger.warning("A mail was not sent: %s", type(error).__name__)
+            cause = mail.cause_of(error)
+            if "email_confirmation" not in template_prefix:
+                advice = _("Try again later, or ask an admin for a reset link.")
+                page = problem(self.request, _("No mail was sent"), f"{cause} {advice}", status=503)
+                raise ImmediateHttpResponse(page) from None
+            # An account works without a confirmed address, so signing up goes on.
+            self.request.mail_failed = True
+            advice = _("So no mail was sent to confirm your address. Try again under Account.")
+            messages.error(self.request, f"{cause} {advice}")
 
 
 class MFAAdapter(DefaultMFAAdapter):  # type: ignore[misc]

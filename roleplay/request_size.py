@@ -4,8 +4,10 @@ daphne writes a whole body to disk before Django sees any of it, so the decision
 event loop, where the database cannot be asked. A signed cookie stands in for "is signed in".
 """
 
+from django.conf import settings
 from django.core import signing
 from django.http import parse_cookie
+from django.utils.translation import gettext as _
 
 from engine.files.recognise import MAX_FILE_BYTES
 
@@ -31,3 +33,17 @@ def limit_for(content_type: str, cookies: str) -> int:
     is_upload = content_type.startswith("multipart/form-data")
     may_upload = is_upload and is_pass(parse_cookie(cookies).get(PASS_COOKIE, ""))
     return UPLOAD_BYTES if may_upload else ORDINARY_BYTES
+
+
+def megabytes(size: int) -> str:
+    return f"{round(size / 2**20, 1):g}"
+
+
+def too_large(limit: int) -> str:
+    cause = _("That is larger than the limit of %s MB at a time. Send less at once.")
+    return cause % megabytes(min(limit, MAX_FILE_BYTES))
+
+
+def too_many_files() -> str:
+    cause = _("That is more than %s files at a time. Send them in smaller batches.")
+    return cause % settings.DATA_UPLOAD_MAX_NUMBER_FILES

@@ -20,6 +20,7 @@ from twisted.internet import defer, reactor
 
 from conversations.turns.supervisor import drain_turns
 
+from .error_pages import too_large_page
 from .request_size import limit_for
 
 MAX_FRAME_BYTES = 256 * 1024
@@ -55,8 +56,7 @@ class _LimitedRequest(WebRequest):  # type: ignore[misc]
         super().__init__(*args, parsePOSTFormSubmission=False, **kwargs)
 
     def gotLength(self, length: int | None) -> None:  # noqa: N802
-        headers = (self.getHeader(name) or b"" for name in (b"content-type", b"cookie"))
-        self._limit = limit_for(*(header.decode("latin-1") for header in headers))
+        self._limit = limit_for(self._header("content-type"), self._header("cookie"))
         self._received = 0
         super().gotLength(length if length is None or length <= self._limit else 0)
         if length and length > self._limit:
@@ -73,13 +73,20 @@ class _LimitedRequest(WebRequest):  # type: ignore[misc]
         if self._limit:
             super().requestReceived(*request_line)
 
+    def _header(self, name: str) -> str:
+        return bytes(self.getHeader(name.encode()) or b"").decode("latin-1")
+
     def _refuse(self) -> None:
+        kind = "text/plain"
         text = f"This request is larger than its limit of {self._limit / 2**20:.1f} MB.\n"
-        head = "HTTP/1.1 413 Content Too Large\r\nConnection: close\r\nContent-Type: text/plain"
-        self._limit = 0
+        if "text/html" in self._header("accept"):
+            kind = "text/html; charset=utf-8"
+            text = too_large_page(self._limit, *map(self._header, ("cookie", "accept-language")))
+        head = f"HTTP/1.1 413 Content Too Large\r\nConnection: close\r\nContent-Type: {kind}"
+        self._limit, body = 0, text.encode()
         self.requestHeaders.removeHeader(b"expect")
         transport = self.channel.transport
-        transport.write(f"{head}\r\nContent-Length: {len(text)}\r\n\r\n{text}".encode())
+        transport.write(f"{head}\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body)
         # Closing at once would reset the connection before a client that is still sending reads it.
         self.channel.callLater(LINGER_SECONDS, transport.loseConnection)
 

@@ -179,7 +179,7 @@ if SMTP_URL:
     EMAIL_HOST, EMAIL_PORT = _mail.hostname, _mail.port or (465 if EMAIL_USE_SSL else 587)
     EMAIL_HOST_USER = unquote(_mail.username or "")
     EMAIL_HOST_PASSWORD = unquote(_mail.password or "")
-    EMAIL_TIMEOUT = 20
+    EMAIL_TIMEOUT = 10  # someone is waiting for the page
     DEFAULT_FROM_EMAIL = environment.text(
         "ROLEPLAY_MAIL_FROM", EMAIL_HOST_USER or "roleplay@localhost"
     )

@@ -4,10 +4,12 @@ from django.urls import include, path
 from django.utils.translation import gettext_lazy as _
 from django.views.i18n import set_language
 
-from . import health, personal_data, site_views
+from . import error_pages, health, personal_data, site_views
 
 admin.site.site_header = admin.site.site_title = "Roleplay"
 admin.site.index_title = _("Administration")
+
+handler400 = error_pages.bad_request
 
 urlpatterns = [
     path("healthz", health.ready, name="ready"),

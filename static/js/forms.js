@@ -20,3 +20,24 @@ addEventListener("pageshow", ({ persisted }) => persisted && renew(document));
 addEventListener("submit", ({ target: form }) => {
   if (form.target === "_blank") setTimeout(renew, 1000, form);
 });
+
+// Refused here, an upload that is too large costs no wait, and the form keeps what was typed.
+const limits = JSON.parse(document.getElementById("upload-limits").textContent);
+const refusal = Object.assign(document.createElement("p"), {
+  className: "notice error errornote",
+  role: "alert",
+});
+addEventListener(
+  "submit",
+  (event) => {
+    const form = event.target;
+    const files = [...form.querySelectorAll("[type=file]")].flatMap((input) => [...input.files]);
+    const bytes = files.reduce((sum, file) => sum + file.size, 0);
+    if (files.length <= limits.files && bytes <= limits.bytes) return refusal.remove();
+    event.preventDefault();
+    refusal.textContent = files.length > limits.files ? limits.tooMany : limits.tooLarge;
+    form.prepend(refusal);
+    refusal.scrollIntoView({ block: "center" });
+  },
+  { capture: true },
+);
