@@ -10,6 +10,7 @@ from django.contrib import admin, messages
 from django.contrib.admin.utils import unquote
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.decorators import login_not_required
+from django.contrib.auth.forms import UserChangeForm
 from django.contrib.auth.models import Group
 from django.db.models import QuerySet
 from django.forms import CheckboxSelectMultiple
@@ -18,7 +19,9 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from common.admin import SharedAdmin
 from common.batches import about_to_delete
+from common.merging import MergingForm
 
 from .access import signed_in
 from .adapters import password_reset_path
@@ -39,8 +42,13 @@ class RoleFilter(admin.RelatedFieldListFilter):
         return [(group.pk, _role(group)) for group in Group.objects.order_by("pk")]
 
 
+class UserForm(MergingForm, UserChangeForm[User]):
+    pass
+
+
 @admin.register(User)
-class UserAdmin(auth_admin.UserAdmin[User]):
+class UserAdmin(SharedAdmin[User], auth_admin.UserAdmin[User]):
+    form = UserForm
     list_display = ("username", "display_name", "roles", "is_active", "last_login")
     list_filter = (("groups", RoleFilter), "is_active")
     filter_horizontal = ()
@@ -100,7 +108,7 @@ class UserAdmin(auth_admin.UserAdmin[User]):
 
 
 @admin.register(Invitation)
-class InvitationAdmin(admin.ModelAdmin[Invitation]):
+class InvitationAdmin(SharedAdmin[Invitation]):
     def get_list_display(self, request: HttpRequest) -> Any:
         @admin.display(description=_("link"))
         def link(invitation: Invitation) -> str:
@@ -114,7 +122,7 @@ class InvitationAdmin(admin.ModelAdmin[Invitation]):
 
 
 @admin.register(SiteSettings)
-class SiteSettingsAdmin(admin.ModelAdmin[SiteSettings]):
+class SiteSettingsAdmin(SharedAdmin[SiteSettings]):
     fieldsets = (
         (None, {"fields": ("sign_up", "private_characters", "mature_characters", "only_reported")}),
         (

@@ -4,6 +4,8 @@ from django import forms
 from django.contrib.auth.forms import UserCreationForm
 from django.utils.translation import gettext_lazy as _
 
+from common.merging import MergingForm
+
 from .models import SiteSettings, User
 
 
@@ -18,7 +20,7 @@ class OwnerForm(UserCreationForm[User]):
         self.fields["password1"].help_text = _("At least 8 characters, and not a common one.")
 
 
-class ProfileForm(forms.ModelForm[User]):
+class ProfileForm(MergingForm, forms.ModelForm[User]):
     class Meta:
         model = User
         fields = ("display_name", "wants_mature")

@@ -43,7 +43,7 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
 def account(request: HttpRequest) -> HttpResponse:
     form = ProfileForm(request.POST or None, instance=signed_in(request))
     if form.is_valid():
-        form.save(commit=False).save(update_fields=list(form.fields))
+        form.save(commit=False).save(update_fields=list(form.cleaned_data))
         messages.success(request, _("Saved."))
         return redirect("account")
     return render(

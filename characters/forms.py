@@ -4,6 +4,8 @@ from django import forms
 from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
+from common.merging import MergingForm
+
 from .fields import validate_story_text
 from .importing import free_slug
 from .models import Character, Picture, PlayerPersona
@@ -14,7 +16,7 @@ from .widgets import TextBox
 _IMAGE_INPUT = forms.FileInput({"accept": "image/*"})
 
 
-class PrivateCharacterForm(forms.ModelForm[Character]):
+class PrivateCharacterForm(MergingForm, forms.ModelForm[Character]):
     greeting = forms.CharField(
         label=_("Greeting"),
         required=False,
@@ -57,7 +59,7 @@ class PrivateCharacterForm(forms.ModelForm[Character]):
         return character
 
 
-class PersonaForm(forms.ModelForm[PlayerPersona]):
+class PersonaForm(MergingForm, forms.ModelForm[PlayerPersona]):
     picture = forms.FileField(label=_("Picture"), required=False, widget=_IMAGE_INPUT)
 
     class Meta:

@@ -7,6 +7,7 @@ from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import UploadedFile
 
+from common.merging import MergingForm
 from engine import images
 
 from .models import Picture
@@ -32,7 +33,7 @@ def uploaded_picture(upload: Any, kind: str = Picture.Kind.EXPRESSION) -> Pictur
     return picture
 
 
-class PictureForm(forms.ModelForm[Picture]):
+class PictureForm(MergingForm, forms.ModelForm[Picture]):
     class Meta:
         model = Picture
         fields = ("name", "kind", "image")

@@ -4,17 +4,19 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from characters.fields import validate_story_text
+from characters.widgets import TextBox
+from common.merging import MergingForm
 
 from .models import Conversation
 
 MAX_SUMMARY = 8000
 
 
-class StoryForm(forms.ModelForm[Conversation]):
+class StoryForm(MergingForm, forms.ModelForm[Conversation]):
     class Meta:
         model = Conversation
         fields = ("title", "persona", "note", "offers_bubbles")
-        widgets = {"note": forms.Textarea({"rows": 3})}  # noqa: RUF012
+        widgets = {"note": TextBox({"rows": 3})}  # noqa: RUF012
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -23,20 +25,22 @@ class StoryForm(forms.ModelForm[Conversation]):
         persona.empty_label = _("Yourself")
 
 
-class MemoryForm(forms.ModelForm[Conversation]):
+class MemoryForm(MergingForm, forms.ModelForm[Conversation]):
+    merged_by_line = ("facts",)
+
     summary = forms.CharField(
         label=_("The story so far"),
         required=False,
         max_length=MAX_SUMMARY,
         validators=[validate_story_text],
-        widget=forms.Textarea({"rows": 9}),
+        widget=TextBox({"rows": 9}),
         help_text=_("It stands in for the oldest messages. Correct it if it is wrong."),
     )
 
     class Meta:
         model = Conversation
         fields = ("facts",)
-        widgets = {"facts": forms.Textarea({"rows": 4})}  # noqa: RUF012
+        widgets = {"facts": TextBox({"rows": 4})}  # noqa: RUF012
 
     def __init__(self, *args: Any, summary: str | None, **kwargs: Any) -> None:
         """`summary` is None before the first cut, when there is nothing to correct."""
@@ -53,13 +57,11 @@ class MemoryForm(forms.ModelForm[Conversation]):
     @property
     def correction(self) -> str | None:
         data = self.cleaned_data
-        return data["summary"] if data.get("summary") != data.get("shown") else None
-
-    def clean(self) -> dict[str, Any]:
-        return {name: text.replace("\r\n", "\n") for name, text in self.cleaned_data.items()}
+        is_rewritten = data.get("summary") != data.get("shown", "").replace("\r\n", "\n")
+        return data["summary"] if is_rewritten and "summary" in self.changed_data else None
 
 
-class EditForm(forms.Form):
+class EditForm(MergingForm):
     text = forms.CharField(
-        label=_("Text"), widget=forms.Textarea({"rows": 9, "dir": "auto", "autofocus": True})
+        label=_("Text"), widget=TextBox({"rows": 9, "dir": "auto", "autofocus": True})
     )

@@ -6,6 +6,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from common.admin import SharedAdmin
 from engine.providers import ModelError
 
 from . import quirks
@@ -24,7 +25,7 @@ class LanguageModelForm(KeyForm):
 
 
 @admin.register(LanguageModel)
-class LanguageModelAdmin(admin.ModelAdmin[LanguageModel]):
+class LanguageModelAdmin(SharedAdmin[LanguageModel]):
     form = LanguageModelForm
     list_display = ("__str__", "provider", "context_tokens", "is_default")
     readonly_fields = ("adjustments",)
@@ -58,7 +59,7 @@ class LanguageModelAdmin(admin.ModelAdmin[LanguageModel]):
 
 
 @admin.register(Quirk)
-class QuirkAdmin(admin.ModelAdmin[Quirk]):
+class QuirkAdmin(SharedAdmin[Quirk]):
     """Deleting one makes the site find it out again."""
 
     list_display = fields = readonly_fields = ("model", "meaning", "detail", "created")

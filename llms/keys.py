@@ -8,6 +8,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from common import encryption
+from common.merging import MergingForm
 
 
 class HoldsKey(models.Model):
@@ -36,7 +37,7 @@ def key_field() -> forms.CharField:
     )
 
 
-class KeyForm(forms.ModelForm[Any]):
+class KeyForm(MergingForm, forms.ModelForm[Any]):
     """Takes a key, and never shows one. For models with a `base_url`."""
 
     # Changing any of these would send the saved key somewhere else, where it could be read.

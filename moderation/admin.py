@@ -5,6 +5,7 @@ from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
+from common.admin import SharedAdmin
 from common.read_only import ReadOnlyAdmin
 
 from .audit import EVENTS
@@ -12,7 +13,7 @@ from .models import AuditEntry, WordRule
 
 
 @admin.register(WordRule)
-class WordRuleAdmin(admin.ModelAdmin[WordRule]):
+class WordRuleAdmin(SharedAdmin[WordRule]):
     list_display = ("name", "enabled")
 
 

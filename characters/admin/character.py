@@ -17,6 +17,7 @@ from characters.models.character import with_pictures
 from characters.persona import preview
 from characters.pictures import PictureForm
 from characters.widgets import text_boxes
+from common.admin import SharedAdmin, SharedInline
 
 from . import tools
 from .lore import LoreInline
@@ -33,7 +34,7 @@ def _thumbnail(picture: Picture | None) -> str:
     return format_html('<img class="thumbnail" src="{}" alt="">', picture.get_absolute_url())
 
 
-class GreetingInline(admin.StackedInline[Greeting, Character]):
+class GreetingInline(SharedInline, admin.StackedInline[Greeting, Character]):
     model = Greeting
     formfield_overrides = text_boxes(4)
 
@@ -41,7 +42,7 @@ class GreetingInline(admin.StackedInline[Greeting, Character]):
         return 0 if obj else 1
 
 
-class PictureInline(admin.TabularInline[Picture, Character]):
+class PictureInline(SharedInline, admin.TabularInline[Picture, Character]):
     model = Picture
     form = PictureForm
     view_on_site = False
@@ -60,7 +61,7 @@ class PictureInline(admin.TabularInline[Picture, Character]):
 
 
 @admin.register(Character)
-class CharacterAdmin(admin.ModelAdmin[Character]):
+class CharacterAdmin(SharedAdmin[Character]):
     list_display = ("portrait", "name", "tagline", "status", "language", "voice", "model")
     list_display_links = ("name",)
     list_filter = ("status", "language", "is_mature")
@@ -96,6 +97,8 @@ class CharacterAdmin(admin.ModelAdmin[Character]):
 
     def get_inlines(self, request: HttpRequest, obj: Character | None) -> Any:
         lore_fits = obj is None or obj.lore.count() <= INLINE_LORE
+        if request.method == "POST":  # as the page had it, whatever has been imported since
+            lore_fits = "lore-TOTAL_FORMS" in request.POST
         return [GreetingInline, PictureInline, *[LoreInline] * lore_fits]
 
     def get_urls(self) -> list[URLPattern]:

@@ -8,6 +8,7 @@ from accounts.access import signed_in
 from characters import revisions
 from characters.models import Character, LoreEntry
 from characters.widgets import text_boxes
+from common.admin import SharedAdmin, SharedInline
 
 FIELDS = (
     ("title", "enabled", "constant"),
@@ -19,7 +20,7 @@ FIELDS = (
 )
 
 
-class LoreInline(admin.StackedInline[LoreEntry, Character]):
+class LoreInline(SharedInline, admin.StackedInline[LoreEntry, Character]):
     model = LoreEntry
     classes = ("collapse",)
     formfield_overrides = text_boxes(3)
@@ -28,7 +29,7 @@ class LoreInline(admin.StackedInline[LoreEntry, Character]):
 
 
 @admin.register(LoreEntry)
-class LoreAdmin(admin.ModelAdmin[LoreEntry]):
+class LoreAdmin(SharedAdmin[LoreEntry]):
     """For books that are too large for the character's own page."""
 
     list_display = ("__str__", "character", "enabled", "constant", "order")

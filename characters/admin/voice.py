@@ -16,6 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from characters.media import bytes_response
 from characters.models import Voice
 from characters.tasks import install_voice
+from common.admin import SharedAdmin
 from engine import hub
 from engine.speech import piper
 from engine.speech.errors import SpeechError
@@ -54,7 +55,7 @@ class VoiceForm(KeyForm):
 
 
 @admin.register(Voice)
-class VoiceAdmin(admin.ModelAdmin[Voice]):
+class VoiceAdmin(SharedAdmin[Voice]):
     form = VoiceForm
     list_display = ("name", "engine", "voice_id", "language", "is_narrator", "preview")
     readonly_fields = ("preview",)
@@ -66,11 +67,8 @@ class VoiceAdmin(admin.ModelAdmin[Voice]):
 
     def get_fieldsets(self, request: HttpRequest, obj: Voice | None = None) -> Any:
         # Addresses and keys are for those who may set a model's.
-        return (
-            self.fieldsets
-            if request.user.has_perm("llms.change_languagemodel")
-            else self.fieldsets[:2]
-        )
+        fieldsets = super().get_fieldsets(request, obj)
+        return fieldsets if request.user.has_perm("llms.change_languagemodel") else fieldsets[:2]
 
     def get_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
         form = super().get_form(request, *args, **kwargs)

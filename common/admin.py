@@ -1,0 +1,49 @@
+"""What all of the site's admin pages do differently from Django's."""
+
+from typing import Any, TypeVar
+
+from django import forms
+from django.contrib import admin, messages
+from django.db.models import Model, QuerySet
+from django.http import HttpRequest
+from django.utils.translation import gettext as _
+
+from .merging import SEEN, MergingForm, MergingFormSet
+
+Row = TypeVar("Row", bound=Model)
+
+
+class MergingModelForm(MergingForm, forms.ModelForm[Any]):
+    pass
+
+
+class _Merging(admin.options.BaseModelAdmin[Any]):
+    """Its form must be a `MergingForm`."""
+
+    form: Any = MergingModelForm
+
+    def get_fieldsets(self, request: HttpRequest, obj: Any = None) -> Any:
+        (title, first), *others = fieldsets = super().get_fieldsets(request, obj)
+        is_listed = SEEN in first["fields"]  # as when the fields are the form's own
+        if is_listed or obj is None or not self.has_change_permission(request, obj):
+            return fieldsets
+        return [(title, {**first, "fields": (*first["fields"], SEEN)}), *others]
+
+
+class SharedInline(_Merging):
+    formset: Any = MergingFormSet
+
+
+class SharedAdmin(_Merging, admin.ModelAdmin[Row]):
+    """For rows that several people edit."""
+
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        super().save_related(request, form, formsets, change)
+        rows = [row for formset in formsets for row in formset if getattr(row, "kept", ())]
+        if kept := [*getattr(form, "kept", ()), *(str(row.instance) for row in rows)]:
+            notice = _("These were changed elsewhere meanwhile, and those changes are kept: %s.")
+            messages.info(request, notice % ", ".join(kept))
+
+    def log_deletions(self, request: HttpRequest, queryset: QuerySet[Row]) -> Any:
+        # Django writes several at once with no signal, and the audit log follows that signal.
+        return [super(SharedAdmin, self).log_deletions(request, [row]) for row in queryset]  # type: ignore[arg-type]
