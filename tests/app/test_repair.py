@@ -11,8 +11,9 @@ from conversations.ledger import dashboard
 from conversations.models import ModelRequest
 from conversations.sockets.page import Page
 from conversations.turns import suggesting
-from tests.support.scripted_model import AT_THE_LIMIT, HANG_UP, Status
+from tests.support.scripted_model import AT_THE_LIMIT, HANG_UP, Pause, Status
 from tests.support.turns import play, run, run_turn, story
+from tests.support.waiting import eventually
 
 THREE = ("Why?", "No.", "*I go.*")
 CONTINUED = ' Sam asks Mara: "Why?" | Sam says: "No." | Sam does: *I go.*}}'
@@ -154,9 +155,10 @@ def test_a_reply_that_runs_on_is_whole_and_is_not_waited_for(model, serve_as, co
     result = play(conversation, "One.")
     assert (result.text, result.options, result.ending) == ("Sit.", THREE, "")
     serve_as("llamacpp")
-    model.will("Sit.\nSam: Thanks. " + "And so on. " * 100, model.gate())
+    model.will("Sit.\nSam: Thanks. ", *[Pause(0.05), "And so on. " * 50] * 40, model.gate())
     model.will(CONTINUED)
     assert play(conversation, "Two.").options == THREE
+    eventually(model.hung_up.is_set)
 
 
 def test_where_lists_are_repaired_a_reply_of_only_a_list_is_asked_for_once_more(
