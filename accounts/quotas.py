@@ -28,8 +28,9 @@ _UNITS = {"uploads": 2**20, "user_money": _MONEY_UNIT, "site_money": _MONEY_UNIT
 class LimitReached(Refusal):
     def __init__(self, name: str, limit: object) -> None:
         self.name, self.limit = name, str(limit)
+        seconds = 60 - timezone.now().second
         if name in _PER_MINUTE:
-            when = _("It resets in %s seconds.") % (60 - timezone.now().second)
+            when = _("It resets in %s seconds.") % seconds
         elif name in ("sockets", "running_turns"):
             when = _("It frees up when one of them ends.")
         else:
@@ -38,7 +39,8 @@ class LimitReached(Refusal):
         what = SiteSettings._meta.get_field(name).verbose_name  # type: ignore[union-attr]
         super().__init__(
             _("That would pass the limit on %(what)s (%(limit)s). %(when)s")
-            % {"what": what, "limit": limit, "when": when}
+            % {"what": what, "limit": limit, "when": when},
+            until=seconds if name in _PER_MINUTE else "offline" if name == "sockets" else "",
         )
 
 

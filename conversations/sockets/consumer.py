@@ -62,7 +62,8 @@ class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[mi
             await self.close(TRY_LATER)
         except (DatabaseError, RedisError) as error:
             logger.warning("A socket lost a service: %s", type(error).__name__)
-            await self.refuse(Refusal(_("The server cannot save just now. Your message is kept.")))
+            reason = _("The server cannot save just now. Your message is kept.")
+            await self.refuse(Refusal(reason, until="offline"))
             await self.close(TRY_LATER)
 
     async def close(self, code: int | None = None, reason: str | None = None) -> None:
@@ -123,7 +124,8 @@ class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[mi
             self.speaker.warm_up()
 
     async def refuse(self, refusal: Refusal, line_id: str = "") -> None:
-        await self.send_frame({"type": "refused", "id": line_id, "reason": str(refusal)})
+        frame = {"type": "refused", "id": line_id, "reason": str(refusal)}
+        await self.send_frame({**frame, "until": refusal.until} if refusal.until else frame)
 
     async def send_frame(self, frame: Frame) -> None:
         if not self.is_closed:

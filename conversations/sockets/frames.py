@@ -34,7 +34,8 @@ class Pace:
     def count(self) -> None:
         now = time.monotonic()
         if len(self._arrivals) == MAX_FRAMES and now - self._arrivals[0] < FRAME_SECONDS:
-            raise Refusal(_("This page is sending too quickly. It will reconnect in a moment."))
+            reason = _("This page is sending too quickly. It will reconnect in a moment.")
+            raise Refusal(reason, until="offline")
         self._arrivals.append(now)
 
 

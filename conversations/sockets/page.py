@@ -90,7 +90,7 @@ class Page:
     def can_suggest(self) -> bool:
         conversation, last = self.conversation, self.last
         idle = conversation.is_open and conversation.offers_bubbles and not self.running
-        return bool(idle and last and last.is_reply and last.is_visible and not self.problem)
+        return bool(idle and last and last.is_reply and last.is_visible)
 
     @cached_property
     def problem(self) -> str:

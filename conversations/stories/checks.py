@@ -38,4 +38,4 @@ def shown_message(conversation: Conversation, message_id: int | None) -> Message
 
 def require_unlocked(conversation: Conversation) -> None:
     if conversation.is_locked:
-        raise Refusal(_("A moderator has locked this conversation."))
+        raise Refusal(_("A moderator has locked this conversation."), until="open")

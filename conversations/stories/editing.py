@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from common.refusal import Refusal
 from conversations import live, turns
-from conversations.models import Conversation, Message
+from conversations.models import Conversation, Message, Turn
 from conversations.prompting import summaries
 from conversations.turns import bubbles
 from engine.markers import annotated, filter_reply, without_cues
@@ -39,9 +39,8 @@ def edit(conversation_id: UUID, message_id: int, text: str) -> None:
             raise Refusal(_("A message can be edited %s times at most.") % MAX_EDITS)
         if text != message.text:
             message.edits.create(text=message.text)
-            message.text, message.is_edited = text, True
-            if message.is_cut_off:
-                message.ending = Message.Ending.WHOLE
+            message.text, message.is_edited, message.ending = text, True, Message.Ending.WHOLE
+            _forget_problem(message)
             tree.set_stage(message, conversation.character)
             message.save()
             bubbles.remember(message, ())
@@ -56,6 +55,7 @@ def set_deleted(conversation_id: UUID, message_id: int, deleted: bool) -> None:
         message = _changeable(conversation, message_id)
         message.is_deleted = deleted
         message.save(update_fields=["is_deleted"])
+        _forget_problem(message)
         summaries.discard_prepared(message)
         change.redraw(message.depth)
 
@@ -88,6 +88,16 @@ def unbranch(conversation_id: UUID, message_id: int) -> None:
         if not message.children.filter(is_shown=True).exists():
             tree.return_to_last_branch(conversation, message.pk)
         change.redraw_from(message.depth + 1)
+
+
+def dismiss_problem(conversation_id: UUID, message_id: int) -> None:
+    with live.changing(conversation_id) as change:
+        _forget_problem(checks.shown_message(change.conversation, message_id))
+
+
+def _forget_problem(message: Message) -> None:
+    """A turn's failure is shown for as long as it is left at the end of the story."""
+    Turn.objects.filter(left_at=message).update(left_at=None)
 
 
 def _changeable(conversation: Conversation, message_id: int) -> Message:

@@ -123,11 +123,11 @@ def check_idle(conversation: Conversation) -> Turn | None:
     """`make_idle`'s refusals, with no write. Gives the turn that it would end."""
     require_unlocked(conversation)
     if not conversation.is_open:
-        raise Refusal(_("This character has retired. The story can still be read."))
+        raise Refusal(_("This character has retired. The story can still be read."), until="open")
     if conversation.character.is_mature and not sees_mature(conversation.owner):
         raise Refusal(_("This character is mature, and mature characters are turned off."))
     if (running := running_turn(conversation.pk)) and not is_stale(running):
-        raise Refusal(_("Wait for the reply to finish, or stop it."))
+        raise Refusal(_("Wait for the reply to finish, or stop it."), until="reply")
     return running
 
 

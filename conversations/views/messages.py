@@ -22,6 +22,7 @@ _ACTIONS: dict[str, Callable[[UUID, int], None]] = {
     "show": editing.show,
     "branch": editing.branch,
     "unbranch": editing.unbranch,
+    "dismiss": editing.dismiss_problem,
     "delete": partial(editing.set_deleted, deleted=True),
     "restore": partial(editing.set_deleted, deleted=False),
 }
@@ -46,6 +47,8 @@ def edit(request: HttpRequest, pk: UUID, message_id: int) -> HttpResponse:
             editing.edit(pk, message_id, form.cleaned_data["text"])
             return done()
         except Refusal as refusal:
+            if refusal.until and "HX-Request" in request.headers:  # nothing is wrong with the text
+                return refused(refusal)
             form.add_error("text", str(refusal))
     earlier = message.edits.reverse()[:SHOWN_EDITS]
     return sheet(request, "conversations/_edit.html", form, message=message, earlier=earlier)

@@ -20,4 +20,5 @@ def done() -> HttpResponse:
 
 def refused(refusal: Refusal) -> HttpResponse:
     """The page shows the reason as a notice."""
-    return HttpResponse(str(refusal), "text/plain; charset=utf-8", status=409)
+    headers = {"Refused-Until": str(refusal.until)}
+    return HttpResponse(str(refusal), "text/plain; charset=utf-8", status=409, headers=headers)

@@ -1,7 +1,9 @@
 // Joins the chat page's parts to its socket. The frames are listed in docs/architecture.md.
 
+import { Commands } from "./commands.js";
 import { Composer } from "./composer.js";
 import * as log from "./log.js";
+import { explain, hasEnded, notify } from "./notice.js";
 import { prefer, preferences } from "./preferences.js";
 import "./sheet.js";
 import { ChatSocket } from "./socket.js";
@@ -53,21 +55,26 @@ const socket = new ChatSocket(socketUrl, {
   text: ({ html }) => log.extendReply(html),
   cue: ({ name }) => voice.isActive || playCue(name), // aloud, it waits for its sentence
   accepted: ({ id }) => composer.accepted(id),
-  refused: ({ id, reason }) => {
+  refused: ({ id, reason, until }) => {
     composer.refused(id);
-    notify(reason);
+    // The reply may have ended while the refusal was on its way.
+    notify(reason, until === "reply" && !streaming ? 3 : until);
     showState();
   },
   speech: ({ message }) => preferences.muted || voice.begin(message),
   clip: (clip) => voice.add(clip),
   speech_end: () => voice.end(),
   speech_cancelled: () => voice.stop(),
+  heard: () => commands.heard(),
   offline: () => {
     offline = true;
+    commands.lost();
     voice.end();
     showState();
   },
 });
+
+const commands = new Commands(socket);
 
 function socketUrl() {
   const url = new URL("socket/", location.href);
@@ -84,12 +91,14 @@ function snapshot(frame) {
   const finished = frame.streaming === streaming ? null : streaming;
   chat.dataset.revision = frame.revision;
   ({ streaming, stage: finalStage } = frame);
-  if (offline) notify("");
+  commands.reconnected(chat.dataset.revision);
+  if (!streaming) hasEnded("reply");
   offline = false;
   chat.dataset.connected = "";
   log.applySnapshot(frame);
   voice.highlightAgain();
   if (frame.next !== nextHtml) htmx.swap($("next"), (nextHtml = frame.next), { swapStyle: "innerHTML" });
+  if (!chat.querySelector("[data-closed]")) hasEnded("open");
   if (!streaming && !voice.isActive) finalStage.forEach(playCue);
   // Announced whole, so that a screen reader does not read it token by token.
   if (finished) $("announcer").textContent = log.proseOf(finished)?.textContent ?? "";
@@ -112,18 +121,9 @@ function speakGreetingOnce() {
 function command(fields) {
   notify("");
   if (fields.type !== "suggest") voice.stop();
-  const sent = socket.send({ speak: !preferences.muted, actions: preferences.actions, ...fields });
+  const wishes = { speak: !preferences.muted, actions: preferences.actions };
+  commands.send({ ...wishes, ...fields }, chat.dataset.revision);
   showState();
-  return sent;
-}
-
-function notify(text) {
-  $("notice").textContent = text;
-  $("notice").hidden = !text;
-}
-
-function explain(name, detail = "") {
-  notify(document.querySelector(`#explanations [data-name="${name}"]`).textContent + detail);
 }
 
 function currentState() {
@@ -174,10 +174,6 @@ addEventListener("keydown", (event) => {
   }
 });
 document.addEventListener("voice:missing", () => explain("no-voice"), { once: true });
-document.addEventListener("htmx:responseError", ({ detail: { xhr } }) =>
-  xhr.status === 409 ? notify(xhr.responseText) : explain("unsent"),
-);
-document.addEventListener("htmx:sendError", () => explain("unsent"));
 $("line").addEventListener("input", showState);
 // Stop takes Send's place, and not every phone counts a second tap as a double click.
 $("send").addEventListener("click", ({ timeStamp }) => (sendPressedAt = timeStamp));

@@ -8,8 +8,10 @@ sheet.addEventListener("htmx:afterSwap", () => {
   sheet.querySelector("[aria-invalid], [autofocus]")?.focus();
 });
 sheet.addEventListener("htmx:afterRequest", ({ detail }) => {
-  if ([204, 409].includes(detail.xhr.status)) sheet.close();
+  if (detail.xhr.status === 204) sheet.close();
 });
+// A menu has nothing typed in it to keep, so its refusal is read over the story.
+sheet.addEventListener("htmx:responseError", () => sheet.querySelector(".choices") && sheet.close());
 addEventListener("click", ({ target }) => {
   if (target.closest("[data-close]")) target.closest("dialog").close();
   document.getElementById(target.closest("[data-open]")?.dataset.open)?.showModal();

@@ -47,6 +47,7 @@ export class ChatSocket {
       this.#awaitingSince = 0;
       if (frame.type === "snapshot") this.#failures = 0;
       if (frame.id && frame.id === this.#unacknowledged?.id) this.#unacknowledged = null;
+      this.#handlers.heard();
       this.#handlers[frame.type]?.(frame);
     };
     socket.onclose = ({ code }) => this.#lost(code);
