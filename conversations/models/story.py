@@ -98,6 +98,10 @@ class Conversation(models.Model):
     def last_message(self) -> "Message | None":
         return _end_of_path.first(self.pk)
 
+    def last_visible(self) -> "Message | None":
+        """Where the story stands, once any deleted or hidden messages at its end are left out."""
+        return _visible_end.first(self.pk)
+
 
 @prepared
 def conversation_by_id(pk: uuid.UUID) -> models.QuerySet[Conversation]:
@@ -201,6 +205,11 @@ def path_of(conversation_id: uuid.UUID) -> models.QuerySet[Message]:
 @prepared
 def _end_of_path(conversation_id: uuid.UUID) -> models.QuerySet[Message]:
     return path_of(conversation_id).reverse()[:1]
+
+
+@prepared
+def _visible_end(conversation_id: uuid.UUID) -> models.QuerySet[Message]:
+    return path_of(conversation_id).filter(VISIBLE).reverse()[:1]
 
 
 class MessageEdit(models.Model):

@@ -76,7 +76,7 @@ class Mirror:
         if is_new_turn and not only and page.last:
             from_depth = min(from_depth, page.last.depth)  # so that its reply surely has a place
         snapshot = page.snapshot(from_depth, only=only)
-        bare = page.last if page.can_suggest and not page.options else None
+        bare = page.standing if page.can_suggest and not page.options else None
         is_bare = bare and suggesting.claim_greeting(page.conversation, bare)
         has_text = bool(page.last and page.last.text)
         return _Reading(snapshot, has_text, page.conversation.pk if is_bare else None)

@@ -76,10 +76,15 @@ class Page:
         return self.conversation.last_message()
 
     @cached_property
+    def standing(self) -> Message | None:
+        """The last that can be seen. The bubbles and the stage are its own."""
+        last = self.last
+        return self.conversation.last_visible() if last and not last.is_visible else last
+
+    @cached_property
     def options(self) -> list[str]:
-        return (
-            bubbles.recall(self.conversation, self.last) if self.last and self.can_suggest else []
-        )
+        reply = self.standing
+        return bubbles.recall(self.conversation, reply) if reply and self.can_suggest else []
 
     @property
     def bubbles(self) -> list[tuple[str, SafeString]]:
@@ -88,9 +93,9 @@ class Page:
 
     @property
     def can_suggest(self) -> bool:
-        conversation, last = self.conversation, self.last
+        conversation, last = self.conversation, self.standing
         idle = conversation.is_open and conversation.offers_bubbles and not self.running
-        return bool(idle and last and last.is_reply and last.is_visible)
+        return bool(idle and last and last.is_reply)
 
     @cached_property
     def problem(self) -> str:
@@ -110,18 +115,13 @@ class Page:
 
     @property
     def portrait(self) -> Picture | None:
-        character = self.conversation.character
-        return (
-            character.pictures_by_name.get(self.last.expression if self.last else "")
-            or character.portrait
-        )
+        character, name = self.conversation.character, self.standing and self.standing.expression
+        return character.pictures_by_name.get(name or "") or character.portrait
 
     @property
     def scene(self) -> Picture | None:
-        character = self.conversation.character
-        return (
-            character.pictures_by_name.get(self.last.scene if self.last else "") or character.scene
-        )
+        character, name = self.conversation.character, self.standing and self.standing.scene
+        return character.pictures_by_name.get(name or "") or character.scene
 
     def snapshot(self, from_depth: int = 0, *, only: bool = False) -> dict[str, Any]:
         shown = self.newest(from_depth, before=from_depth + 1 if only else NO_MESSAGES)

@@ -24,7 +24,8 @@ def child_of(conversation: Conversation, parent: Message | None, **fields: Any) 
     message = Message(conversation=conversation, parent=parent, depth=0, **fields)
     if parent:
         message.depth = parent.depth + 1
-        message.expression, message.scene = parent.expression, parent.scene
+        if before := parent if parent.is_visible else conversation.last_visible():
+            message.expression, message.scene = before.expression, before.scene
     set_stage(message, conversation.character)
     return message
 

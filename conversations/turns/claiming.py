@@ -80,13 +80,14 @@ def claim_continuation(conversation_id: UUID) -> Claim:
     with live.changing(conversation_id, updated=timezone.now()) as change:
         conversation = change.conversation
         make_idle(change)
-        reply = shown_message(conversation, None)
-        if not (reply.is_reply and reply.is_visible):
+        reply = conversation.last_visible()
+        if not (reply and reply.is_reply):
             raise Refusal(_("There is no reply to continue."))
+        left = tree.leave(conversation, reply.depth + 1)  # what was deleted after it
         summaries.discard_prepared(reply)
         change.redraw_from(reply.depth)
         turn = Turn.objects.create(conversation=conversation, reply=reply, is_continuation=True)
-        return Claim(conversation, turn, reply, reply)
+        return Claim(conversation, turn, reply, reply, left_a_branch=left)
 
 
 @transaction.atomic
@@ -109,8 +110,9 @@ def withdraw(claim: Claim) -> None:
         is_ours = Turn.objects.filter(pk=claim.turn.pk, state=Turn.State.RUNNING).delete()[0]
         if is_ours and not claim.turn.is_continuation:
             Message.objects.filter(pk__in=(first.pk, claim.reply.pk)).delete()
-            if claim.left_a_branch:
-                tree.return_to_last_branch(change.conversation, first.parent_id)
+        if is_ours and claim.left_a_branch:
+            fork = first.pk if claim.turn.is_continuation else first.parent_id
+            tree.return_to_last_branch(change.conversation, fork)
 
 
 def make_idle(change: live.Change) -> None:

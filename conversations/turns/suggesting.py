@@ -17,7 +17,6 @@ from conversations import ledger, live
 from conversations.ledger.fallback import Attempt, newest_part
 from conversations.models import Conversation, Cut, Message, ModelRequest
 from conversations.prompting import Draft, commit, cuts, read_context, settled
-from conversations.stories import checks
 from engine.prompt import wording
 from engine.providers import ModelError
 from engine.replies import lists
@@ -157,8 +156,8 @@ def _plan(
     conversation: Conversation, is_repair: bool, fallback: Choice | None, is_counted: bool
 ) -> tuple[Message, Moment, tuple[str, ...], ledger.Entry]:
     check_idle(conversation)
-    reply, cast = checks.shown_message(conversation, None), conversation.cast
-    if not (reply.is_reply and reply.is_visible):
+    reply, cast = conversation.last_visible(), conversation.cast
+    if not (reply and reply.is_reply):
         raise Refusal(_("There is no reply to answer."))
     had = tuple(bubbles.recall(conversation, reply))
     choice = fallback or choose(conversation.character.model)

@@ -32,7 +32,7 @@ _ACTIONS: dict[str, Callable[[UUID, int], None]] = {
 def menu(request: HttpRequest, pk: UUID, message_id: int) -> HttpResponse:
     conversation = access_conversation(signed_in(request), pk)
     message = get_object_or_404(conversation.path(), VISIBLE, pk=message_id)
-    context = {"message": message, "is_last": message == conversation.last_message()}
+    context = {"message": message, "is_last": message == conversation.last_visible()}
     return render(
         request, "conversations/_message_menu.html", {"conversation": conversation, **context}
     )
