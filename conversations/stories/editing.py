@@ -43,7 +43,7 @@ def edit(conversation_id: UUID, message_id: int, text: str) -> None:
             _forget_problem(message)
             tree.set_stage(message, conversation.character)
             message.save()
-            bubbles.remember(message, ())
+            bubbles.forget(message)
             summaries.discard_prepared(message)
             signals.written.send(Message, message=message)
         change.redraw(message.depth)

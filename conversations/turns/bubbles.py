@@ -20,6 +20,14 @@ def remember(reply: Message, options: Sequence[str]) -> None:
         logger.warning("Suggestions were not cached: %s", type(error).__name__)
 
 
+def forget(reply: Message) -> None:
+    """As if no list had ever been tried for it."""
+    try:
+        cache.delete(_key(reply))
+    except Exception as error:
+        logger.warning("Suggestions were not forgotten: %s", type(error).__name__)
+
+
 def claim(reply: Message) -> bool:
     """True for the first to ask, if no list has been tried for this reply."""
     try:
@@ -34,7 +42,7 @@ def recall(conversation: Conversation, reply: Message) -> list[str]:
     except Exception as error:
         logger.warning("Suggestions were not read: %s", type(error).__name__)
         options = []
-    if options or not reply.greeting:
+    if options or reply.is_edited or not reply.greeting:
         return options
     lines = map(conversation.macros().expand, reply.greeting.options)
     return [line for line in lines if line and not contains_ephemeral(line)]

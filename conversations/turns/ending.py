@@ -65,7 +65,8 @@ def end_turn(change: live.Change, turn: Turn, result: Result) -> None:
         stopped = result.state == Turn.State.STOPPED
         reply.ending = (stopped and not reply.is_cut_off and reply.ending) or result.ending
         tree.set_stage(reply, conversation.character)
-        reply.save(update_fields=("text", "ending", "expression", "scene"))
+        reply.greeting = None  # once continued, its author's opening lines no longer answer it
+        reply.save(update_fields=("text", "ending", "expression", "scene", "greeting"))
         bubbles.remember(reply, result.options)
         written.send(Message, message=reply)
         turn.left_at, turn.instead_of = reply, None
