@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from uuid import UUID
 
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from common.refusal import Refusal
@@ -11,7 +12,8 @@ from conversations import live, turns
 from conversations.models import Conversation, Message, Turn
 from conversations.prompting import summaries
 from conversations.turns import bubbles
-from engine.markers import annotated, filter_reply, without_cues
+from engine.markers import annotated, cues_in, filter_reply, without_cues
+from engine.markers.editing import with_cues_kept
 
 from . import checks, signals, tree
 from .deleting import delete_conversation as delete_conversation  # released under this name
@@ -31,10 +33,7 @@ def edit(conversation_id: UUID, message_id: int, text: str) -> None:
     with _between_turns(conversation_id) as change:
         conversation = change.conversation
         message = _changeable(conversation, message_id)
-        allowed = len(message.text)  # an imported message may be past the limit already
-        if message.is_reply:
-            text = annotated(filter_reply(checks.checked(text, allowed), conversation.cast))
-        text = checks.checked(text if message.is_reply else without_cues(text), allowed)
+        text = _as_stored(conversation, message, text)
         if message.edits.count() >= MAX_EDITS:
             raise Refusal(_("A message can be edited %s times at most.") % MAX_EDITS)
         if text != message.text:
@@ -93,6 +92,19 @@ def unbranch(conversation_id: UUID, message_id: int) -> None:
 def dismiss_problem(conversation_id: UUID, message_id: int) -> None:
     with live.changing(conversation_id) as change:
         _forget_problem(checks.shown_message(change.conversation, message_id))
+
+
+def _as_stored(conversation: Conversation, message: Message, typed: str) -> str:
+    allowed = len(message.text)  # an imported message may be past the limit already
+    if (text := checks.checked(typed, allowed)) == message.display_text:
+        return message.text
+    text = conversation.macros(str(message.pk), timezone.now()).expand(text)
+    if not message.is_reply:
+        return checks.checked(without_cues(text), allowed)
+    text = checks.checked(annotated(filter_reply(text, conversation.cast)), allowed)
+    if cues_in(text):  # whoever types cues has chosen their own
+        return text
+    return checks.checked(with_cues_kept(message.text, text), allowed + len(text))
 
 
 def _forget_problem(message: Message) -> None:
