@@ -164,13 +164,15 @@ chat.addEventListener("click", ({ target }) => {
   showState();
 });
 addEventListener("keydown", (event) => {
+  if (document.querySelector("dialog[open], :popover-open")) return; // keys are for what is in front
   const digit = /^Digit([1-3])$/.exec(event.code);
   if (digit && event.altKey && !event.ctrlKey) {
     const bubble = document.querySelectorAll(".bubble")[digit[1] - 1];
     if (bubble) event.preventDefault();
     bubble?.click();
-  } else if (event.key === "Escape" && !event.isComposing && !document.querySelector("dialog[open]")) {
-    command({ type: "stop" });
+  } else if (event.key === "Escape" && !event.isComposing) {
+    if (streaming || voice.isActive || composer.pending) command({ type: "stop" });
+    else notify("");
   }
 });
 document.addEventListener("voice:missing", () => explain("no-voice"), { once: true });

@@ -3,6 +3,7 @@
 (document.querySelector("#action .error") ?? document.getElementById("flagged"))?.scrollIntoView({ block: "center" });
 
 addEventListener("keydown", (event) => {
+  if (document.querySelector(":popover-open")) return;
   const typing = event.target.matches("input:not([type=radio]), select, textarea");
   if (typing && event.key === "Escape") return event.target.blur();
   if (typing || event.ctrlKey || event.metaKey || event.altKey || !/^[a-z]$/i.test(event.key)) return;
