@@ -160,7 +160,7 @@ chat.addEventListener("click", ({ target }) => {
     if (type === "replay") setMuted(false);
     const message = Number(button.closest("[data-id]:not(#chat)")?.dataset.id) || null;
     command({ type, message });
-  }
+  } else if (button?.matches("[data-to-end]")) log.followEnd();
   showState();
 });
 addEventListener("keydown", (event) => {

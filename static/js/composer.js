@@ -80,8 +80,11 @@ export class Composer {
 
   #changed() {
     remember(this.#key, box.value || this.pending ? { text: box.value, pending: this.pending } : null);
+    // Held while the box is measured, or the story above would grow and lose its place.
+    form.style.minHeight = `${form.offsetHeight}px`;
     box.style.height = "auto";
     box.style.height = box.value ? `${box.scrollHeight}px` : "";
+    form.style.minHeight = "";
   }
 }
 

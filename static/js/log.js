@@ -6,6 +6,7 @@ const messages = document.getElementById("messages");
 const toEnd = document.getElementById("to-end");
 let following = true;
 let lastTop = 0;
+let lastHeight = log.clientHeight;
 let anchor = null;
 
 export function applySnapshot({ from_depth, only, messages: html, streaming }) {
@@ -86,7 +87,7 @@ function noteScroll() {
   const atEnd = log.scrollHeight - log.scrollTop - log.clientHeight < NEAR_END_PX;
   // Growing text also takes the end away; only moving up means that the reader left it.
   if (atEnd) following = true;
-  else if (log.scrollTop < lastTop) following = false;
+  else if (log.scrollTop < lastTop && log.clientHeight === lastHeight) following = false;
   lastTop = log.scrollTop;
   toEnd.hidden = following;
 }
@@ -100,7 +101,10 @@ messages.addEventListener("htmx:afterSwap", () => {
 });
 const resized = new ResizeObserver(() => {
   noteScroll();
+  // The keyboard takes the bottom of the log, so the lines that were there move up with it.
   if (following) followEnd();
+  else if (document.activeElement.id === "line") log.scrollTop += lastHeight - log.clientHeight;
+  lastHeight = log.clientHeight;
 });
 resized.observe(messages);
 resized.observe(log);
