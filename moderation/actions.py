@@ -11,7 +11,7 @@ from accounts.models import User
 from common.refusal import Refusal
 from conversations import live, turns
 from conversations.models import Conversation
-from conversations.prompting import summaries
+from conversations.prompting import revising
 from conversations.speech import clips
 from conversations.turns import bubbles
 
@@ -75,7 +75,7 @@ def _set_state(action: Action) -> None:
             message.is_hidden = standing.filter(message=message).exists()
             message.save(update_fields=["is_hidden"])
             if action.undone is None:
-                summaries.forget(message)
+                revising.forget(message)
             bubbles.remember(message, ())
             transaction.on_commit(partial(clips.forget, action.user_id))
             turns.request_stop(message.conversation_id)

@@ -12,6 +12,7 @@ class Summary(models.Model):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="summaries")
     through = models.ForeignKey(Message, models.CASCADE, related_name="+")
     text = StoryTextField(blank=True)
+    unread = models.PositiveIntegerField(default=0)  # of those messages, how many it passed over
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -61,7 +61,7 @@ def _enabled_lore(character_id: int) -> QuerySet[LoreEntry]:
 @prepared
 def _newest_cut(conversation_id: UUID) -> QuerySet[Cut]:
     cuts = Cut.objects.filter(conversation=conversation_id, at__is_shown=True)
-    return cuts.select_related("summary__through").order_by("-at__depth", "-pk")[:1]
+    return cuts.select_related("summary__through").order_by("-keep_from", "-pk")[:1]
 
 
 def current_cut(conversation: Conversation) -> Cut | None:
@@ -93,6 +93,7 @@ class PromptContext:
     """
 
     previous: ModelRequest | None = None  # the request whose prefix the provider may hold
+    unread = 0  # lines between the summary and these, which a new summary passes over
     new_lore: tuple[FiredLore, ...] = ()
     new_cuts: tuple[tuple[Cut, list[FiredLore]], ...] = ()  # each with the lore that it carries
 

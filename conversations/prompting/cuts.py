@@ -31,7 +31,7 @@ def with_late_summary(context: PromptContext) -> PromptContext:
     """One more miss is cheaper than a character who has forgotten the story."""
     if context.cut and context.cut.has_gap:
         summary = latest_summary(context.conversation)
-        if summary and summary.through.depth >= context.keep_from - 1:
+        if summary and (summary.through.depth >= context.keep_from - 1 or not context.summary):
             cut = _with_summary(context.cut, summary, Cut.Reason.SUMMARY)
             return _after(cut, context.carried, context)
     return context

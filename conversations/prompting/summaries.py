@@ -25,20 +25,20 @@ from engine.prompt.window import newest_within
 from engine.providers import Failure, ModelError, complete_text
 from engine.replies import read_answer
 
-from .context import PromptContext, Stretch, current_cut, latest_summary, lines_of, read_context
-from .cuts import recut
+from .context import PromptContext, Stretch, latest_summary, lines_of, read_context
 from .drafts import Draft, commit, settled
+from .revising import discard_prepared, forget, replace_in_use  # noqa: F401 (released here)
 
 GIVE_UP_AFTER = 3  # failures within REST
 REST = timedelta(minutes=10)
-CATCH_UP_WINDOWS = 4  # of messages that left with no summary; anything older is not read
+CATCH_UP_WINDOWS = 4  # of messages with no summary, or as many as were ever summarised
 _POLL_SECONDS = 0.25
 
 shutting_down = threading.Event()
 
 
 def summarise(conversation_id: UUID) -> None:
-    for _ in range(CATCH_UP_WINDOWS + 1):
+    for _ in range(_windows_to_read(conversation_id) + 1):
         with suppress(Conversation.DoesNotExist, Refusal):
             planned = settled(conversation_id, _plan)
             if planned and _write(*planned):
@@ -51,35 +51,10 @@ def correct(conversation_id: UUID, text: str) -> None:
         replace_in_use(change.conversation, text)
 
 
-def replace_in_use(conversation: Conversation, text: str) -> None:
-    """Put the player's words in place of the summary that is in use."""
-    cut = current_cut(conversation)
-    if cut is None:
-        return
-    through = conversation.path().get(depth=max(cut.summarised_depth, cut.keep_from - 1))
-    # One prepared from the old summary would bring the mistake back at the next cut.
-    conversation.summaries.filter(through__is_shown=True, through__depth__gt=through.depth).delete()
-    recut(cut, conversation.summaries.create(through=through, text=text), Cut.Reason.CORRECTED)
-
-
-def forget(message: Message) -> None:
-    """Drop every summary that may tell of a message. They are written again after the next turn."""
-    conversation, below = message.conversation, {message.pk}
-    deeper = conversation.messages.filter(depth__gt=message.depth).order_by("depth")
-    for pk, parent_id in deeper.values_list("pk", "parent_id"):
-        if parent_id in below:
-            below.add(pk)
-    summaries = conversation.summaries.values_list("pk", "through_id")
-    conversation.summaries.filter(
-        pk__in=[pk for pk, through in summaries if through in below]
-    ).delete()
-
-
-def discard_prepared(message: Message) -> None:
-    """After an edit: drop summaries of the message that no cut uses yet."""
-    conversation = message.conversation
-    used = conversation.cuts.exclude(summary=None).values("summary")
-    conversation.summaries.filter(through__depth__gte=message.depth).exclude(pk__in=used).delete()
+def _windows_to_read(conversation_id: UUID) -> int:
+    """So that a deleted line costs a long story none of its memory, and an import is not dear."""
+    cuts = Cut.objects.filter(conversation=conversation_id, reason=Cut.Reason.FULL)
+    return max(CATCH_UP_WINDOWS, cuts.count())
 
 
 def _plan(conversation: Conversation) -> tuple[PromptContext, ledger.Entry] | None:
@@ -125,9 +100,10 @@ def _missed_lines(context: PromptContext, newest: Summary | None, tail: str) -> 
     window = context.window
     usable = (window.limit - 2 * window.summary_tokens) / max(1, window.calibration.scale)
     room = usable - replace(prompt, history=()).tokens
-    skipped = len(lines) - max(1, newest_within(prompt.history, room * CATCH_UP_WINDOWS))
+    most = room * _windows_to_read(conversation.pk)
+    skipped = len(lines) - max(1, newest_within(prompt.history, most))
     taken = max(1, newest_within(prompt.history[skipped:][::-1], room))
-    return missed.but(lines=lines[skipped : skipped + taken])
+    return missed.but(lines=lines[skipped : skipped + taken], unread=skipped)
 
 
 def _write(context: PromptContext, entry: ledger.Entry) -> bool:
@@ -162,7 +138,8 @@ def _store_if_true(conversation: Conversation, context: PromptContext, text: str
     later = conversation.path().filter(depth__gt=read[-1].depth)
     unsent = takewhile(lambda m: m.is_aside or not m.is_visible, later.iterator(chunk_size=20))
     through = [read[-1].id, *(message.pk for message in unsent)][-1]
-    conversation.summaries.create(through_id=through, text=text)
+    unread = context.unread + (context.summary.unread if context.summary else 0)
+    conversation.summaries.create(through_id=through, text=text, unread=unread)
     return True
 
 

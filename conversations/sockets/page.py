@@ -17,6 +17,7 @@ from conversations import turns
 from conversations.live import NO_MESSAGES
 from conversations.models import Conversation, Message, Turn
 from conversations.models.story import path_of
+from conversations.prompting.shortfalls import Shortfall, shortfalls
 from conversations.turns import bubbles, suggesting
 from engine import markup
 from engine.live_markup import LiveMarkup
@@ -105,6 +106,10 @@ class Page:
         if turn.state == Turn.State.INTERRUPTED:
             return _("The server stopped before the reply was finished.")
         return explain(turn.failure, turn.detail) if turn.failure else ""
+
+    @cached_property
+    def shortfall(self) -> Shortfall | None:
+        return next(shortfalls(self.conversation, self.last), None)
 
     @cached_property
     def has_later_branch(self) -> bool:

@@ -2,15 +2,18 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from uuid import UUID
 
+from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from common.queueing import enqueue
 from common.refusal import Refusal
-from conversations import live, turns
+from conversations import live, tasks, turns
 from conversations.models import Conversation, Message, Turn
-from conversations.prompting import summaries
+from conversations.prompting import revising
 from conversations.turns import bubbles
 from engine.markers import annotated, cues_in, filter_reply, without_cues
 from engine.markers.editing import with_cues_kept
@@ -43,7 +46,7 @@ def edit(conversation_id: UUID, message_id: int, text: str) -> None:
             tree.set_stage(message, conversation.character)
             message.save()
             bubbles.forget(message)
-            summaries.discard_prepared(message)
+            _summarise_again(message)
             signals.written.send(Message, message=message)
         change.redraw(message.depth)
 
@@ -52,10 +55,11 @@ def set_deleted(conversation_id: UUID, message_id: int, deleted: bool) -> None:
     with _between_turns(conversation_id) as change:
         conversation = change.conversation
         message = _changeable(conversation, message_id)
-        message.is_deleted = deleted
-        message.save(update_fields=["is_deleted"])
-        _forget_problem(message)
-        summaries.discard_prepared(message)
+        if message.is_deleted != deleted:
+            message.is_deleted = deleted
+            message.save(update_fields=["is_deleted"])
+            _forget_problem(message)
+            _summarise_again(message)
         change.redraw(message.depth)
 
 
@@ -105,6 +109,11 @@ def _as_stored(conversation: Conversation, message: Message, typed: str) -> str:
     if cues_in(text):  # whoever types cues has chosen their own
         return text
     return checks.checked(with_cues_kept(message.text, text), allowed + len(text))
+
+
+def _summarise_again(message: Message) -> None:
+    if revising.forget(message, keep_corrections=True):
+        transaction.on_commit(partial(enqueue, tasks.summarise, str(message.conversation_id)))
 
 
 def _forget_problem(message: Message) -> None:

@@ -5,7 +5,7 @@ from uuid import UUID
 
 from conversations import live
 from conversations.models import Conversation
-from conversations.prompting import summaries
+from conversations.prompting import revising
 
 from . import checks
 
@@ -27,7 +27,7 @@ def set_memory(conversation_id: UUID, facts: str, summary: str | None) -> None:
         checks.require_unlocked(change.conversation)
         Conversation.objects.filter(pk=conversation_id).update(facts=facts)
         if summary is not None:
-            summaries.replace_in_use(change.conversation, summary)
+            revising.replace_in_use(change.conversation, summary)
 
 
 def set_pinned(conversation_id: UUID, is_pinned: bool) -> None:

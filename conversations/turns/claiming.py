@@ -17,7 +17,7 @@ from common.prepared import prepared
 from common.refusal import Refusal
 from conversations import live
 from conversations.models import Conversation, Message, Turn
-from conversations.prompting import summaries
+from conversations.prompting import revising
 from conversations.stories import tree
 from conversations.stories.checks import checked, require_unlocked, shown_message
 from conversations.stories.signals import written
@@ -84,7 +84,7 @@ def claim_continuation(conversation_id: UUID) -> Claim:
         if not (reply and reply.is_reply):
             raise Refusal(_("There is no reply to continue."))
         left = tree.leave(conversation, reply.depth + 1)  # what was deleted after it
-        summaries.discard_prepared(reply)
+        revising.discard_prepared(reply)
         change.redraw_from(reply.depth)
         turn = Turn.objects.create(conversation=conversation, reply=reply, is_continuation=True)
         return Claim(conversation, turn, reply, reply, left_a_branch=left)

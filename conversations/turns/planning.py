@@ -33,9 +33,9 @@ def plan_turn(claim: Claim) -> Plan:
     def plan(conversation: Conversation) -> Plan:
         if conversation is not claim.conversation and running_turn(conversation.pk) != claim.turn:
             raise Refusal(_("The server stopped before the reply was finished."))
-        context = read_context(conversation)
+        context = cuts.with_late_summary(read_context(conversation))
         if claim.is_new_line:
-            context = with_lore_fired(cuts.with_late_summary(context))
+            context = with_lore_fired(context)
         tail = context.reply_tail(str(claim.after.pk), timezone.now())
         if claim.turn.is_continuation:
             go_on = wording.FINISH if claim.reply.is_unfinished else wording.CONTINUE
@@ -117,7 +117,9 @@ def _fitted(context: PromptContext, tail: str) -> PromptContext:
         return cuts.cut_to_fit(context, tail)
     if window.surely_overflows(prompt):
         size = _("the window is %s tokens") % window.context_tokens
-        raise Refusal(explain(Failure.OVERFLOW, size))
+        cause = explain(Failure.OVERFLOW, size)
+        advice = _("Shorter pinned facts would leave more room.")
+        raise Refusal(f"{cause} {advice}" if context.conversation.facts else cause)
     return context
 
 

@@ -7,7 +7,8 @@ from accounts.access import signed_in
 from common.refusal import Refusal
 from conversations.access import access_conversation
 from conversations.forms import MemoryForm, StoryForm
-from conversations.prompting import current_cut
+from conversations.prompting import cuts, read_context, revising
+from conversations.prompting.shortfalls import shortfalls
 from conversations.stories.settings import set_details, set_memory
 
 from .sheets import done, sheet
@@ -27,8 +28,8 @@ def story(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 def memory(request: HttpRequest, pk: UUID) -> HttpResponse:
     conversation = access_conversation(signed_in(request), pk)
-    cut = current_cut(conversation)
-    summary = (cut.summary.text if cut.summary else "") if cut else None
+    context = cuts.with_late_summary(read_context(conversation))
+    summary = (context.summary.text if context.summary else "") if context.cut else None
     data = request.POST if request.method == "POST" else None
     form = MemoryForm(data, instance=conversation, summary=summary)
     if form.is_valid():
@@ -37,4 +38,12 @@ def memory(request: HttpRequest, pk: UUID) -> HttpResponse:
             return done()
         except Refusal as refusal:
             form.add_error(None, str(refusal))
-    return sheet(request, "conversations/_memory.html", form)
+    correction = revising.corrections(conversation).last()
+    return sheet(
+        request,
+        "conversations/_memory.html",
+        form,
+        shortfalls=list(shortfalls(conversation, conversation.last_message())),
+        is_corrected=correction and correction == context.summary,
+        left_behind=correction if correction and not correction.through.is_shown else None,
+    )

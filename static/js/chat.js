@@ -6,6 +6,7 @@ import * as log from "./log.js";
 import { explain, hasEnded, notify } from "./notice.js";
 import { prefer, preferences } from "./preferences.js";
 import "./sheet.js";
+import { showShortfall } from "./shortfalls.js";
 import { ChatSocket } from "./socket.js";
 import { playCue } from "./stage.js";
 import { Talk } from "./talk.js";
@@ -97,7 +98,10 @@ function snapshot(frame) {
   chat.dataset.connected = "";
   log.applySnapshot(frame);
   voice.highlightAgain();
-  if (frame.next !== nextHtml) htmx.swap($("next"), (nextHtml = frame.next), { swapStyle: "innerHTML" });
+  if (frame.next !== nextHtml) {
+    htmx.swap($("next"), (nextHtml = frame.next), { swapStyle: "innerHTML" });
+    showShortfall(!streaming);
+  }
   if (!chat.querySelector("[data-closed]")) hasEnded("open");
   if (!streaming && !voice.isActive) finalStage.forEach(playCue);
   // Announced whole, so that a screen reader does not read it token by token.

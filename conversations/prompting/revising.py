@@ -1,0 +1,53 @@
+"""Keeps summaries true to the story as it is corrected, edited and hidden.
+
+Callers are inside `live.changing`.
+"""
+
+from django.db.models import QuerySet
+
+from conversations.models import Conversation, Cut, Message, Summary
+
+from .context import current_cut
+from .cuts import recut
+
+
+def replace_in_use(conversation: Conversation, text: str) -> None:
+    """Put the player's words in place of the summary that is in use."""
+    cut = current_cut(conversation)
+    if cut is None:
+        return
+    # Tied to the start of the history, so that it holds on any branch made within the history.
+    through, cut.at = conversation.path().filter(depth__gte=cut.keep_from - 1)[:2]
+    # One prepared from the old summary would bring the mistake back at the next cut.
+    conversation.summaries.filter(through__is_shown=True, through__depth__gt=through.depth).delete()
+    recut(cut, conversation.summaries.create(through=through, text=text), Cut.Reason.CORRECTED)
+
+
+def corrections(conversation: Conversation) -> QuerySet[Summary]:
+    """The summaries that are the player's own words, oldest first."""
+    cuts = conversation.cuts.filter(reason=Cut.Reason.CORRECTED).exclude(summary=None)
+    return conversation.summaries.filter(pk__in=cuts.values("summary")).order_by("pk")
+
+
+def forget(message: Message, *, keep_corrections: bool = False) -> bool:
+    """Drop every summary that may tell of a message, to be written again. False if none did."""
+    conversation = message.conversation
+    later = conversation.summaries.filter(through__depth__gte=message.depth)
+    if keep_corrections:
+        later = later.exclude(pk__in=corrections(conversation))
+    ends = later.values_list("pk", "through_id", "through__is_shown")
+    if message.is_shown and all(is_shown for _pk, _through, is_shown in ends):
+        return bool(ends and later.delete())
+    below = {message.pk}
+    deeper = conversation.messages.filter(depth__gt=message.depth).order_by("depth")
+    for pk, parent_id in deeper.values_list("pk", "parent_id"):
+        if parent_id in below:
+            below.add(pk)
+    return bool(later.filter(pk__in=[pk for pk, end, _shown in ends if end in below]).delete()[0])
+
+
+def discard_prepared(message: Message) -> None:
+    """Drop summaries of the message that no cut uses yet."""
+    conversation = message.conversation
+    used = conversation.cuts.exclude(summary=None).values("summary")
+    conversation.summaries.filter(through__depth__gte=message.depth).exclude(pk__in=used).delete()

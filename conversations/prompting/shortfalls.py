@@ -1,0 +1,61 @@
+"""What the model cannot remember of a story, in words for its player."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
+
+from django.utils.translation import gettext as _
+
+from conversations.ledger import GAVE_WAY
+from conversations.models import Conversation, Message, ModelRequest
+from engine.prompt.tokens import estimate_tokens
+from llms.failures import explain
+
+from .context import current_cut, latest_summary, read_context
+
+FEW_MESSAGES = 6
+CROWDED_SHARE = 0.25  # of the window; with less than this for history, a cut leaves very little
+
+
+class Shortfall(NamedTuple):
+    kind: str
+    headline: str
+    advice: str
+
+
+def shortfalls(conversation: Conversation, last: Message | None) -> Iterator[Shortfall]:
+    """Every idle page asks, so a story that lacks nothing costs one query."""
+    if last is None or (cut := current_cut(conversation)) is None:
+        return
+    if last.depth - cut.keep_from < FEW_MESSAGES and (advice := _what_crowds(conversation)):
+        yield Shortfall("crowded", _("There is room for only the last few messages."), advice)
+    summary = latest_summary(conversation) if cut.has_gap else cut.summary
+    if (missed := cut.keep_from - 1 - (summary.through.depth if summary else -1)) > 0:
+        headline = _("Earlier messages that no summary covers yet: %s.") % missed
+        yield Shortfall("unsummarised", headline, _why_unsummarised(conversation))
+    if summary and summary.unread:
+        headline = _("Earlier messages that were too many to summarise: %s.") % summary.unread
+        yield Shortfall("unread", headline, _("Pin whatever matters from them as facts."))
+
+
+def _what_crowds(conversation: Conversation) -> str:
+    context = read_context(conversation)
+    window, prompt = context.window, context.prompt(context.reply_tail("", conversation.created))
+    room = window.limit - window.calibration.correct(replace(prompt, history=()).tokens)
+    if room > window.context_tokens * CROWDED_SHARE:
+        return ""
+    advice = _(
+        "Of the model's %(window)s tokens, the character takes about %(character)s, pinned facts "
+        "%(facts)s and the author's note %(note)s. Shorten them, or use a larger model."
+    )
+    parts = {"character": prompt.head, "facts": conversation.facts, "note": conversation.note}
+    sizes = {name: estimate_tokens(text) for name, text in parts.items()}
+    return advice % {"window": window.context_tokens, **sizes}
+
+
+def _why_unsummarised(conversation: Conversation) -> str:
+    tried = conversation.requests.filter(purpose=ModelRequest.Purpose.SUMMARY).order_by("pk").last()
+    advice = _("The model does not know of them until one is written. You can write it yourself.")
+    if tried and tried.failure not in ("", GAVE_WAY):
+        return " ".join([_("The summary failed."), explain(tried.failure), advice])
+    return advice
