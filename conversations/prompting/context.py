@@ -95,6 +95,7 @@ class PromptContext:
     previous: ModelRequest | None = None  # the request whose prefix the provider may hold
     unread = 0  # lines between the summary and these, which a new summary passes over
     new_lore: tuple[FiredLore, ...] = ()
+    old_lore: tuple[FiredLore, ...] = ()  # that it replaces
     new_cuts: tuple[tuple[Cut, list[FiredLore]], ...] = ()  # each with the lore that it carries
 
     def __init__(

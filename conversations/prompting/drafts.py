@@ -66,6 +66,8 @@ def commit(draft: Draft, first: Callable[[], None] | None = None) -> ledger.Entr
 
 
 def store_decisions(context: PromptContext) -> None:
+    if context.old_lore:
+        FiredLore.objects.filter(pk__in=[fired.pk for fired in context.old_lore]).delete()
     FiredLore.objects.bulk_create(context.new_lore)
     for cut, carried in context.new_cuts:
         cut.save()

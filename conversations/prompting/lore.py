@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from characters.persona import LORE_SHARE
-from conversations.models import FiredLore
+from conversations.models import FiredLore, MessageEdit
 from engine.markers import annotated, display_text, filter_reply
 from engine.prompt.lore import fire
 
@@ -31,6 +31,20 @@ def with_lore_fired(context: PromptContext) -> PromptContext:
     ]
     fired = context.fired | {newest.id: context.lore_in([newest]) + new}
     return context.but(fired=fired, new_lore=(*context.new_lore, *new))
+
+
+def with_edits_scanned(context: PromptContext) -> PromptContext:
+    """For another answer to a line: its lore afresh, if what was scanned has been edited since."""
+    conversation = context.conversation
+    scanned = context.lines[-conversation.character.lore_scan_depth :]
+    edit = MessageEdit.objects.filter(message__in=[line.id for line in scanned]).last()
+    if edit is None:
+        return context
+    answered = conversation.requests.filter(last_message=scanned[-1].id, purpose="reply")
+    if answered.filter(created__gt=edit.created).exists():
+        return context
+    stale = tuple(context.lore_in(scanned[-1:]))
+    return with_lore_fired(context.but(fired=context.fired | {scanned[-1].id: []}, old_lore=stale))
 
 
 def still_wanted(context: PromptContext, kept: Sequence[Line]) -> list[FiredLore]:

@@ -14,7 +14,7 @@ from common.refusal import Refusal
 from conversations import ledger
 from conversations.models import Conversation, Cut, Message, ModelRequest, Turn
 from conversations.prompting import Draft, PromptContext, commit, cuts, read_context, settled
-from conversations.prompting.lore import with_lore_fired
+from conversations.prompting.lore import with_edits_scanned, with_lore_fired
 from engine.prompt import wording
 from engine.prompt.grammar import reply_grammar
 from engine.prompt.tokens import Calibration
@@ -36,6 +36,8 @@ def plan_turn(claim: Claim) -> Plan:
         context = cuts.with_late_summary(read_context(conversation))
         if claim.is_new_line:
             context = with_lore_fired(context)
+        elif not claim.turn.is_continuation:
+            context = with_edits_scanned(context)
         tail = context.reply_tail(str(claim.after.pk), timezone.now())
         if claim.turn.is_continuation:
             go_on = wording.FINISH if claim.reply.is_unfinished else wording.CONTINUE
