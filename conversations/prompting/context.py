@@ -169,8 +169,8 @@ class PromptContext:
 
     def _build(self, tail: str) -> Prompt:
         memory = memory_text(
-            self.summary.text if self.summary else "",
-            self.conversation.facts,
+            self.macros.expand(self.summary.text) if self.summary else "",
+            self.macros.expand(self.conversation.facts),
             [fired.text for fired in self.carried],
             was_cut=self.cut is not None,
         )
