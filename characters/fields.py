@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django import forms
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models.functions import Replace
@@ -9,15 +10,21 @@ from django.db.models.lookups import IContains
 from django.utils.translation import gettext_lazy as _
 
 from engine.markers.guard import SIGNATURES, SQL_FOLDS, contains_ephemeral
+from engine.markers.lookalikes import escaped
 
 REFUSAL = _(
     "{{SUGGEST: …}} is reserved for the reply bubbles and is never saved. Please take it out."
+)
+_LOOKS_LIKE_IT = _(
+    "A bracket, a word such as “suggestions” and then a list: that is reserved for the reply "
+    "bubbles, and is never saved. Please put it another way."
 )
 
 
 def validate_story_text(text: str) -> None:
     if contains_ephemeral(text):
-        raise ValidationError(REFUSAL, code="ephemeral_marker")
+        is_spelt_so = "{{SUGGEST" in "".join(text.upper().split())
+        raise ValidationError(REFUSAL if is_spelt_so else _LOOKS_LIKE_IT, code="ephemeral_marker")
     if "\0" in text or not _is_unicode(text):
         raise ValidationError(_("The text has a character that cannot be saved."), code="invalid")
 
@@ -30,10 +37,20 @@ def _is_unicode(text: str) -> bool:
     return True
 
 
+class StoryFormField(forms.CharField):
+    default_validators = [validate_story_text]  # noqa: RUF012
+
+    def to_python(self, value: Any) -> str:
+        return escaped(super().to_python(value) or "")
+
+
 class StoryTextField(models.TextField[str, str]):
     """Text that becomes history. Its model must also have `no_ephemeral_markers`."""
 
     default_validators = [validate_story_text]  # noqa: RUF012
+
+    def formfield(self, *args: Any, **kwargs: Any) -> Any:
+        return super().formfield(*args, **{"form_class": StoryFormField, **kwargs})
 
     def get_db_prep_save(self, value: Any, connection: Any) -> Any:
         # Unlike save() and pre_save(), this also runs for update(), bulk writes and fixtures.

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from common.merging import MergingForm
 
-from .fields import validate_story_text
+from .fields import StoryFormField
 from .importing import free_slug
 from .models import Character, Picture, PlayerPersona
 from .models.character import MAX_TEXT
@@ -17,11 +17,10 @@ _IMAGE_INPUT = forms.FileInput({"accept": "image/*"})
 
 
 class PrivateCharacterForm(MergingForm, forms.ModelForm[Character]):
-    greeting = forms.CharField(
+    greeting = StoryFormField(
         label=_("Greeting"),
         required=False,
         max_length=MAX_TEXT,
-        validators=[validate_story_text],
         widget=TextBox({"rows": 4}),
     )
     portrait = forms.FileField(label=_("Portrait"), required=False, widget=_IMAGE_INPUT)

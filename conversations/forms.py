@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from characters.fields import validate_story_text
+from characters.fields import StoryFormField
 from characters.widgets import TextBox
 from common.merging import MergingForm
 
@@ -28,11 +28,10 @@ class StoryForm(MergingForm, forms.ModelForm[Conversation]):
 class MemoryForm(MergingForm, forms.ModelForm[Conversation]):
     merged_by_line = ("facts",)
 
-    summary = forms.CharField(
+    summary = StoryFormField(
         label=_("The story so far"),
         required=False,
         max_length=MAX_SUMMARY,
-        validators=[validate_story_text],
         widget=TextBox({"rows": 9}),
         help_text=_("It stands in for the oldest messages. Correct it if it is wrong."),
     )

@@ -4,7 +4,7 @@ from django import forms
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from characters.fields import validate_story_text
+from characters.fields import StoryFormField
 
 from .models import MAX_NOTE, Action, Report
 
@@ -19,7 +19,7 @@ class ReportForm(forms.ModelForm[Report]):
 
 
 class NoteForm(forms.Form):
-    note = forms.CharField(required=False, max_length=MAX_NOTE, validators=[validate_story_text])
+    note = StoryFormField(required=False, max_length=MAX_NOTE)
 
 
 class ActionForm(NoteForm):

@@ -10,6 +10,7 @@ from accounts import quotas
 from common.batches import in_batches
 from conversations import live
 from conversations.models import Message
+from engine.markers.lookalikes import escaped
 from engine.matching import Scan
 
 from .models import Report, WordRule
@@ -26,7 +27,7 @@ def file_report(message: Message, **fields: Any) -> Report:
         conversation=conversation,
         message=message,
         speaker=conversation.speaker_of(message),
-        evidence=message.display_text,
+        evidence=escaped(message.display_text),
         **fields,
     )
 
@@ -35,7 +36,7 @@ def report_once(message: Message, reason: str, note: str) -> None:
     """A player's own report, unless the very same one is waiting."""
     with live.changing(message.conversation_id):
         same = message.reports.filter(rule="", reason=reason, note=note, state=Report.State.OPEN)
-        if not same.filter(evidence=message.display_text).exists():
+        if not same.filter(evidence=escaped(message.display_text)).exists():
             quotas.take("reports", message.conversation.owner_id)
             file_report(message, reason=reason, note=note)
 
@@ -52,7 +53,10 @@ def apply_rules(messages: QuerySet[Message]) -> None:
             scan = Scan(_plain(text))
             for rule, keys in rules:
                 is_broken = any(scan.has(key, whole_words=rule.whole_words) for key in keys)
-                if is_broken and not message.reports.filter(rule=rule.name, evidence=text).exists():
+                if (
+                    is_broken
+                    and not message.reports.filter(rule=rule.name, evidence=escaped(text)).exists()
+                ):
                     message.text = text
                     file_report(message, rule=rule.name)
                     flagged += 1

@@ -16,6 +16,7 @@ from common.prepared import prepared
 from conversations import ledger
 from conversations.models import Conversation, Cut, FiredLore, Message, ModelRequest, Summary
 from conversations.models.story import VISIBLE, path_of
+from engine.markers.lookalikes import unescaped
 from engine.prompt import lore, wording
 from engine.prompt.layout import Prompt, Role, Said, memory_text
 from engine.prompt.window import Window
@@ -175,10 +176,14 @@ class PromptContext:
             was_cut=self.cut is not None,
         )
         history = tuple(
-            Said(cast(Role, line.role), line.text, tuple(f.text for f in self.lore_in([line])))
+            Said(
+                cast(Role, line.role),
+                unescaped(line.text),
+                tuple(f.text for f in self.lore_in([line])),
+            )
             for line in self.lines
         )
-        return Prompt(self.head, memory, history, tail)
+        return Prompt(unescaped(self.head), unescaped(memory), history, unescaped(tail))
 
     def room_after(self, prompt: Prompt) -> int:
         """For the answer. A provider refuses a prompt and cap that together pass its window."""

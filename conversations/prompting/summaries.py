@@ -19,6 +19,7 @@ from conversations.ledger.fallback import Attempt
 from conversations.models import Conversation, Cut, Message, ModelRequest, Summary, Turn
 from engine.http import run_alone
 from engine.markers import annotated, display_text, filter_reply
+from engine.markers.lookalikes import escaped
 from engine.prompt import wording
 from engine.prompt.tokens import estimate_tokens
 from engine.prompt.window import newest_within
@@ -112,7 +113,7 @@ def _write(context: PromptContext, entry: ledger.Entry) -> bool:
     text, failure = "", ""
     try:
         answer, outcome = read_answer(run_alone(_ask(attempt))), attempt.outcome
-        text = display_text(annotated(filter_reply(answer, context.conversation.cast)))
+        text = escaped(display_text(annotated(filter_reply(answer, context.conversation.cast))))
         if outcome.hit_length_limit and estimate_tokens(text) < entry.request.max_tokens / 2:
             text = ""  # reasoning took its tokens, and what is left would stand for the whole story
         failure = "" if text else Failure.EMPTY

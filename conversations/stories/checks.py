@@ -8,11 +8,12 @@ from characters.fields import validate_story_text
 from common.refusal import Refusal
 from conversations.models import Conversation, Message
 from engine.markers import display_text
+from engine.markers.lookalikes import escaped
 
 
 def checked(text: str, allowed: int = ALWAYS_ALLOWED) -> str:
     """A player's text as it will be stored, or a `Refusal`. `allowed` can raise the limit."""
-    text = text.replace("\r\n", "\n").strip()
+    text = escaped(text.replace("\r\n", "\n").strip())
     if len(text) > allowed and len(text) > (limit := SiteSettings.load().message_length):
         problem = _("That is %(length)s characters long, and the limit is %(limit)s.")
         raise Refusal(problem % {"length": len(text), "limit": limit})
@@ -20,7 +21,7 @@ def checked(text: str, allowed: int = ALWAYS_ALLOWED) -> str:
         raise Refusal(_("Write something first."))
     try:
         validate_story_text(text)
-        validate_story_text(display_text(text))
+        validate_story_text(escaped(display_text(text)))
     except ValidationError as error:
         raise Refusal(error.messages[0]) from None
     return text

@@ -17,6 +17,7 @@ from conversations.prompting import revising
 from conversations.turns import bubbles
 from engine.markers import annotated, cues_in, filter_reply, without_cues
 from engine.markers.editing import with_cues_kept
+from engine.markers.lookalikes import escaped
 
 from . import checks, signals, tree
 from .deleting import delete_conversation as delete_conversation  # released under this name
@@ -100,7 +101,7 @@ def dismiss_problem(conversation_id: UUID, message_id: int) -> None:
 
 def _as_stored(conversation: Conversation, message: Message, typed: str) -> str:
     allowed = len(message.text)  # an imported message may be past the limit already
-    if (text := checks.checked(typed, allowed)) == message.display_text:
+    if (text := checks.checked(typed, allowed)) == escaped(message.display_text):
         return message.text
     text = conversation.macros(str(message.pk), timezone.now()).expand(text)
     if not message.is_reply:

@@ -21,6 +21,7 @@ from conversations.models.story import MAX_NOTE
 from engine.files.chat import Chat, Version
 from engine.files.documents import FileError, Warnings
 from engine.markers import annotated, display_text, filter_reply, without_cues, without_ephemeral
+from engine.markers.lookalikes import escaped, unescaped
 
 from . import signals, tree
 from .deleting import purge
@@ -102,8 +103,8 @@ def _messages(chat: Chat, conversation: Conversation, warnings: Warnings) -> Ite
 
     def stored(version: Version, is_user: bool) -> str:
         if is_user:
-            return without_ephemeral(without_cues(version.text))
-        text = annotated(filter_reply(version.text, cast))
+            return without_ephemeral(escaped(without_cues(version.text)))
+        text = annotated(filter_reply(unescaped(version.text), cast))
         if "<think" in version.text and "<think" not in text:
             warnings.add(_("Reasoning in <think> blocks was removed."))
         return text

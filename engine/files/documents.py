@@ -9,6 +9,7 @@ from typing import Any
 import charset_normalizer
 
 from engine.markers import without_ephemeral
+from engine.markers.lookalikes import escaped
 from engine.translation import gettext as _
 
 MAX_JSON_BYTES = 64 * 2**20
@@ -108,6 +109,7 @@ def _storable(value: Any, warnings: Warnings, depth: int) -> Any:
         if _UNSTORABLE.search(value):
             warnings.add(_("Characters that cannot be saved, such as NUL, were removed."))
             value = _UNSTORABLE.sub("", value)
+        value = escaped(value) if "[" in value or not value.isascii() else value
         clean = without_ephemeral(value)
         if clean != value:
             warnings.add(_("{{SUGGEST}} markers were removed: suggestions are never stored."))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from .events import Cue, Event, Text
+from .lookalikes import unescaped
 from .registry import CUES, MARKERS
 
 MAX_NESTING = 4
@@ -31,7 +32,7 @@ def read_stored(stored: str) -> Iterator[Text | Cue]:
 
 
 def display_text(stored: str) -> str:
-    return _CUE.sub("", stored).strip()
+    return unescaped(_CUE.sub("", stored).strip())
 
 
 def without_cues(line: str) -> str:
