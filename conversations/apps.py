@@ -11,6 +11,6 @@ class ConversationsConfig(AppConfig):
     def ready(self) -> None:
         # These connect their receivers.
         from .sockets import sign_out  # noqa: F401
-        from .stories import deleting  # noqa: F401
+        from .stories import deleting, renaming  # noqa: F401
 
         delete_files_with(self.get_model("Clip"), "audio")

@@ -63,6 +63,8 @@ def persona(request: HttpRequest, pk: int | None = None) -> HttpResponse:
     if pk and "delete" in request.POST:
         editing.delete()
         return redirect("personas")
+    if pk and "delete" in request.GET:
+        return render(request, "characters/delete_persona.html", {"persona": editing})
 
     def require_room() -> None:
         if user.personas.count() >= MAX_PERSONAS:
