@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from common.prepared import prepared
+from engine.reading import plain
 
 MAX_NAME = 60
 ALWAYS_ALLOWED = 100  # characters: the lowest that the limit on a message can be set
@@ -35,6 +36,12 @@ class User(AbstractUser):
             if kwargs.get("update_fields"):
                 kwargs["update_fields"] = {*kwargs["update_fields"], "times_turned_off"}
         super().save(*args, **kwargs)
+
+    @classmethod
+    def named_like(cls, username: str) -> "models.QuerySet[User]":
+        """Whatever the case, in any script, which SQLite cannot do itself."""
+        wanted, names = plain(username), cls.objects.values_list("pk", "username")
+        return cls.objects.filter(pk__in=[pk for pk, name in names if plain(name) == wanted])
 
     def get_session_auth_hash(self) -> str:
         return f"{super().get_session_auth_hash()}:{self.times_turned_off}"

@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext as _
 
 from .merging import SEEN, MergingForm, MergingFormSet
+from .searching import Search
 
 Row = TypeVar("Row", bound=Model)
 
@@ -34,7 +35,15 @@ class SharedInline(_Merging):
     formset: Any = MergingFormSet
 
 
-class SharedAdmin(_Merging, admin.ModelAdmin[Row]):
+class SearchingAdmin(admin.ModelAdmin[Row]):
+    def get_search_results(
+        self, request: HttpRequest, queryset: QuerySet[Row], search_term: str
+    ) -> tuple[QuerySet[Row], bool]:
+        fields = self.get_search_fields(request)
+        return Search(search_term).narrow(queryset, *fields) if fields else queryset, False
+
+
+class SharedAdmin(_Merging, SearchingAdmin[Row]):
     """For rows that several people edit."""
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:

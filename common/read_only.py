@@ -1,10 +1,11 @@
 from typing import Any
 
-from django.contrib import admin
 from django.http import HttpRequest
 
+from .admin import SearchingAdmin
 
-class ReadOnlyAdmin(admin.ModelAdmin[Any]):
+
+class ReadOnlyAdmin(SearchingAdmin[Any]):
     """Records that nobody may change, owners included."""
 
     list_display_links = None

@@ -19,6 +19,7 @@ _CACHED_LENGTH = 4000
 
 _QUOTES = {'"': '"', "“": "”", "「": "」", "『": "』", "«": "»"}
 QUOTES = "".join(sorted({*_QUOTES, *_QUOTES.values()}))
+_MORE_THAN_ASTERISKS = re.compile(r"[_~`\[|<&\\#>]|^\s*[-+\d]", re.MULTILINE)
 _QUOTE = re.compile(f"([{QUOTES}])")
 
 
@@ -105,8 +106,25 @@ def to_html(text: str) -> str:
     return _remembered(text) if len(text) <= _CACHED_LENGTH else _render(text)
 
 
+def runs(text: str) -> list[str]:
+    """The text that `to_html` shows, in a new piece wherever its style changes."""
+    if not _MORE_THAN_ASTERISKS.search(text) or _is_too_marked(text):
+        return text.split("*")
+    found = []
+    for block in _markdown.parse(text):
+        for token in block.children or [block]:
+            is_break = token.block or token.type.endswith("break")
+            found += [*token.content.split("*"), "\n" * is_break]
+        found.append("\n")
+    return list(filter(None, found))
+
+
+def _is_too_marked(text: str) -> bool:
+    return sum(map(text.count, "\n*_~`[|<&")) > MAX_MARKS
+
+
 def _render(text: str) -> str:
-    if sum(map(text.count, "\n*_~`[|<&")) > MAX_MARKS:
+    if _is_too_marked(text):
         return "<p>{}</p>\n".format(escape(text).replace("\n", "<br>\n"))
     return str(_markdown.render(text + _unclosed_asterisks(text)))
 

@@ -1,10 +1,13 @@
 from typing import Any, ClassVar
 
 from django import forms
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from accounts.models import User
 from characters.fields import StoryFormField
+from characters.models import Character
+from common.searching import Search
 
 from .models import MAX_NOTE, Action, Report
 
@@ -36,13 +39,15 @@ class ConversationFilter(forms.Form):
     def narrow(self, found: QuerySet[Any], user: str, time: str) -> QuerySet[Any]:
         if not self.is_valid():
             return found.none()
-        lookups = {
-            "user": f"{user}__username__iexact",
-            "character": "character__name__icontains",
-            "since": f"{time}__date__gte",
-            "until": f"{time}__date__lte",
-        }
-        return found.filter(**{lookups[n]: v for n in lookups if (v := self.cleaned_data[n])})
+        asked = self.cleaned_data
+        if asked["user"]:
+            found = found.filter(**{f"{user}__in": User.named_like(asked["user"])})
+        if asked["character"]:
+            found = found.filter(
+                character__in=Search(asked["character"]).narrow(Character.objects.all(), "name")
+            )
+        lookups = {"since": f"{time}__date__gte", "until": f"{time}__date__lte"}
+        return found.filter(**{lookups[name]: asked[name] for name in lookups if asked[name]})
 
 
 class QueueFilter(ConversationFilter):
@@ -54,8 +59,5 @@ class QueueFilter(ConversationFilter):
         found = self.narrow(Report.objects.select_related("user", "character"), "user", "created")
         if (state := self.cleaned_data.get("state")) != "all":
             found = found.filter(state=state or "")
-        for word in self.cleaned_data.get("q", "").split()[:10]:
-            found = found.filter(
-                Q(evidence__icontains=word) | Q(note__icontains=word) | Q(rule__icontains=word)
-            )
+        found = Search(self.cleaned_data.get("q", "")).narrow(found, "evidence", "note", "rule")
         return found.defer("character__card").order_by("pk")

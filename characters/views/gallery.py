@@ -1,7 +1,6 @@
 from collections import Counter
 
 from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
@@ -12,6 +11,7 @@ from characters.access import access_picture, playable
 from characters.media import file_response
 from characters.models import Character
 from characters.models.character import with_pictures
+from common.searching import Search
 from llms.choice import choose
 
 PER_PAGE = 48
@@ -25,10 +25,7 @@ def gallery(request: HttpRequest) -> HttpResponse:
     query = search_query(request)
     tag = request.GET.get("tag", "")
     everyone = playable(user)
-    found = everyone
-    for word in query.split()[:10]:
-        fields = ("name", "tagline", "tags", "description")
-        found = found.filter(Q(*((f"{f}__icontains", word) for f in fields), _connector=Q.OR))
+    found = Search(query).narrow(everyone, "name", "tagline", "tags", "description")
     tagged = {pk: Character(tags=tags).tag_list for pk, tags in everyone.values_list("pk", "tags")}
     if tag:
         found = found.filter(pk__in=[pk for pk, tags in tagged.items() if tag in tags])

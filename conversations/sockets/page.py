@@ -1,9 +1,10 @@
 """What the chat page shows. A page load and a socket's snapshot both come from here."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -54,6 +55,19 @@ class Shown:
         return self.siblings[self.position] if self.position < len(self.siblings) else None
 
 
+class Gap(NamedTuple):
+    """Messages between two depths, which the page fetches when it is asked to."""
+
+    after: int
+    before: int
+
+
+class Stretches(NamedTuple):
+    above: list[Shown]
+    gap: Gap | None = None
+    below: Sequence[Shown] = ()
+
+
 class Page:
     def __init__(self, conversation: Conversation) -> None:
         self.turn = _last_turn.first(conversation.pk)
@@ -71,6 +85,27 @@ class Page:
     def newest(self, from_depth: int = 0, before: int = NO_MESSAGES) -> list[Shown]:
         """At most a page of the path, from its newer end."""
         return self._shown(_newest(self.conversation.pk, from_depth, before)[::-1])
+
+    def around(self, depth: int) -> Stretches:
+        """A page with that depth in it, and the newest, which snapshots go on from."""
+        newest = self.newest()
+        if not newest or depth >= newest[0].message.depth:
+            return Stretches(newest)
+        end = newest[0].message.depth
+        stop = min(end, depth + PAGE_SIZE // 2)
+        return Stretches(
+            self.newest(before=stop), Gap(stop - 1, end) if stop < end else None, newest
+        )
+
+    def filling(self, gap: Gap, *, from_top: bool) -> Stretches:
+        after, before = gap
+        if before - after - 1 <= PAGE_SIZE:
+            return Stretches(self.newest(after + 1, before))
+        if from_top:
+            stop = after + PAGE_SIZE + 1
+            return Stretches(self.newest(after + 1, stop), Gap(stop - 1, before))
+        start = before - PAGE_SIZE
+        return Stretches([], Gap(after, start), self.newest(start, before))
 
     @cached_property
     def last(self) -> Message | None:

@@ -10,7 +10,7 @@ from characters.access import access_character
 from characters.media import file_response
 from conversations.access import access_clip, access_conversation
 from conversations.live import NO_MESSAGES
-from conversations.sockets.page import Page
+from conversations.sockets.page import Gap, Page
 from conversations.stories.opening import open_conversation
 from llms.choice import choose
 
@@ -26,12 +26,14 @@ def start(request: HttpRequest, slug: str) -> HttpResponse:
 def chat(request: HttpRequest, pk: UUID) -> HttpResponse:
     conversation = access_conversation(signed_in(request), pk)
     page = Page(conversation)
+    found = conversation.path().filter(pk=_number(request, "at")).first()
     pictures = conversation.character.pictures_by_name
     context = {
         "conversation": conversation,
         "character": conversation.character,
         "page": page,
-        "shown": page.newest(),
+        "stretches": page.around(found.depth if found else NO_MESSAGES),
+        "found": found,
         "has_older": True,
         "small_model": choose(conversation.character.model).is_small,
         "pictures": {
@@ -53,5 +55,19 @@ def older(request: HttpRequest, pk: UUID, before: int) -> HttpResponse:
 
 
 @require_safe
+def between(request: HttpRequest, pk: UUID) -> HttpResponse:
+    conversation = access_conversation(signed_in(request), pk)
+    gap = Gap(*(min(_number(request, end), NO_MESSAGES - 2) for end in Gap._fields))
+    stretches = Page(conversation).filling(gap, from_top=request.GET.get("side") != "bottom")
+    context = {"conversation": conversation, "stretches": stretches}
+    return render(request, "conversations/_stretches.html", context)
+
+
+@require_safe
 def clip(request: HttpRequest, key: str) -> HttpResponse:
     return file_response(request, access_clip(signed_in(request), key).audio, "audio/mpeg")
+
+
+def _number(request: HttpRequest, name: str) -> int:
+    value = request.GET.get(name, "")[:18]
+    return int(value) if value.isdecimal() else 0

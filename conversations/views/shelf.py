@@ -1,12 +1,11 @@
 """The list of one's conversations."""
 
-import re
+from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import Exists, OuterRef, Q, Subquery
-from django.db.models.functions import Coalesce
+from django.db.models import OuterRef, Subquery
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
@@ -17,14 +16,14 @@ from characters.models.character import with_pictures
 from characters.views.gallery import search_query
 from common.queueing import enqueue
 from common.refusal import Refusal
+from common.searching import Search
 from common.streaming import streamed_attachment
 from conversations import tasks
 from conversations.access import access_conversation
-from conversations.models import Message
+from conversations.models import Conversation, Message
 from conversations.models.story import VISIBLE
-from conversations.stories import deleting, exporting
+from conversations.stories import deleting, exporting, searching
 from conversations.stories.settings import set_pinned
-from engine.markers import display_text
 
 PER_PAGE = 30
 LONG_STORY = 2000  # messages; past this, the player does not wait for them to be removed
@@ -33,24 +32,19 @@ LONG_STORY = 2000  # messages; past this, the player does not wait for them to b
 @require_safe
 def stories(request: HttpRequest) -> HttpResponse:
     query = search_query(request)
-    found = signed_in(request).conversations.order_by("-is_pinned", "-updated")
+    search = Search(query)
+    shelf = signed_in(request).conversations.order_by("-is_pinned", "-updated")
+    shelf = shelf.select_related("character").defer("character__card")
     lines = Message.objects.filter(VISIBLE, conversation=OuterRef("pk"), is_shown=True)
-    # Substrings, not words: Chinese has no spaces to find words by.
-    words = query.split()[:10]
-    for word in words:
-        named = Q(title__icontains=word) | Q(character__name__icontains=word)
-        found = found.filter(named | Exists(lines.filter(_saying(word))))
-    texts = lines.exclude(text="").order_by("-depth").values("text")
-    newest = Subquery(texts[:1])
-    excerpt = Coalesce(Subquery(texts.filter(_saying(words[0]))[:1]), newest) if words else newest
-    found = found.annotate(excerpt=excerpt)
-    found = found.select_related("character").defer("character__card")
+    newest = Subquery(lines.exclude(text="").order_by("-depth").values("text")[:1])
+    hits, is_complete = searching.find(shelf, search) if search.terms else ([], True)
+    by_story = {hit.story.pk: hit for hit in hits}
+    found = (shelf.filter(pk__in=by_story) if search.terms else shelf).annotate(newest=newest)
     paginator = Paginator(found.prefetch_related(with_pictures("character__pictures")), PER_PAGE)
     page = paginator.get_page(request.GET.get("page"))
-    rows = [(story, _excerpt(vars(story)["excerpt"] or "", words)) for story in page]
-    return render(
-        request, "conversations/stories.html", {"page": page, "rows": rows, "query": query}
-    )
+    rows = [_row(story, by_story.get(story.pk), search) for story in page]
+    context = {"page": page, "rows": rows, "query": query, "is_complete": is_complete}
+    return render(request, "conversations/stories.html", context)
 
 
 @require_POST
@@ -84,12 +78,6 @@ def export(request: HttpRequest, pk: UUID, extension: str) -> StreamingHttpRespo
     return streamed_attachment(exporting.PIECES[extension](conversation), f"{name}.{extension}")
 
 
-def _saying(word: str) -> Q:
-    outside_a_cue = re.escape(word) + r"(?![^{}]{0,60}\}\})"
-    return Q(text__icontains=word, text__iregex=outside_a_cue)
-
-
-def _excerpt(stored: str, words: list[str]) -> str:
-    text = display_text(stored).replace("*", "")
-    start = max(0, text.lower().find(words[0].lower()) - 30) if words else 0
-    return "…" * bool(start) + text[start : start + 240]
+def _row(story: Conversation, hit: searching.Hit | None, search: Search) -> tuple[Any, ...]:
+    text = (hit and hit.text) or vars(story)["newest"] or ""
+    return story, searching.excerpt(text, search), hit and hit.message_id

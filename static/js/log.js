@@ -20,6 +20,8 @@ export function applySnapshot({ from_depth, only, messages: html, streaming }) {
       for (const element of [...messages.children]) {
         if (from_depth === 0 || Number(element.dataset.depth) >= from_depth) element.remove();
       }
+      const gap = messages.querySelector("form.gap:last-child");
+      if (gap) gap.elements.before.value = from_depth;
       const older = messages.querySelector(".older");
       if (older && !messages.querySelector(".message")) {
         older.setAttribute("hx-get", `before/${from_depth}/`); // the story now ends further back
@@ -94,7 +96,11 @@ function noteScroll() {
 
 log.addEventListener("scroll", noteScroll);
 toEnd.addEventListener("click", followEnd);
-messages.addEventListener("htmx:beforeSwap", () => (anchor = currentPlace()));
+messages.addEventListener("htmx:beforeSwap", ({ target, detail }) => {
+  // What is put in just above a message must not move that message.
+  const below = detail.requestConfig?.parameters.side === "bottom" && target.nextElementSibling;
+  anchor = below ? { id: below.id, top: below.getBoundingClientRect().top } : currentPlace();
+});
 messages.addEventListener("htmx:afterSwap", () => {
   if (anchor) returnTo(anchor);
   anchor = null;
@@ -108,6 +114,8 @@ const resized = new ResizeObserver(() => {
 });
 resized.observe(messages);
 resized.observe(log);
-// A long greeting is read from its beginning.
-if (document.getElementById("chat").dataset.greeting) following = false;
+const found = messages.querySelector(".found");
+// A long greeting is read from its beginning, and a search result from the match.
+if (found || document.getElementById("chat").dataset.greeting) following = false;
 else followEnd();
+found?.scrollIntoView({ block: found.offsetHeight < log.clientHeight ? "center" : "start" });

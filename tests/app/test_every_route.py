@@ -53,6 +53,7 @@ ROUTES = {
     "metrics": (set(), ""),
     "invitation": (ANYONE, "txt"),
     "message_action": (AUTHOR, "story message delete"),
+    "between": (AUTHOR, "story"),
     "older": (AUTHOR, "story message"),
     "export_story": (AUTHOR, "story txt"),
     "export_character": (AUTHOR, "private json"),

@@ -1,0 +1,47 @@
+"""Search that finds the same on both databases, whose own ideas of case differ."""
+
+import re
+from functools import cached_property
+from typing import TypeVar
+
+from django.db.models import Model, QuerySet
+
+from engine import reading
+
+MAX_TERMS = 10
+BLOCK = 500
+
+Row = TypeVar("Row", bound=Model)
+_TERM = re.compile(r'["「『«]([^"」』»]+)["」』»]?|([^\s"「『«]+)')
+
+
+class Search:
+    """Words and quoted phrases, all of which must be there. Parts of words count, for Chinese."""
+
+    def __init__(self, query: str) -> None:
+        found = _TERM.findall(reading.folded(query))
+        terms = dict.fromkeys((phrase or word).strip() for phrase, word in found)
+        self.terms = [term for term in terms if term][:MAX_TERMS]
+
+    def found_in(self, text: str) -> set[str]:
+        """The terms that a text has, as typed or as a page would show it."""
+        rough = reading.roughly(text)
+        likely = [term for term in self.terms if all(w in rough for w in self._words[term])]
+        if not likely:
+            return set()
+        shown = reading.folded(reading.as_read(text))
+        return {term for term in likely if term in shown}
+
+    def narrow(self, rows: QuerySet[Row], *fields: str) -> QuerySet[Row]:
+        if not self.terms:
+            return rows
+        texts = rows.order_by().values_list("pk", *fields).iterator(BLOCK)
+        return rows.filter(pk__in=[pk for pk, *values in texts if self._is_met(values)])
+
+    def _is_met(self, values: list[str | None]) -> bool:
+        found = (self.found_in(value) for value in values if value)
+        return len(set().union(*found)) == len(self.terms)
+
+    @cached_property
+    def _words(self) -> dict[str, list[str]]:
+        return {term: reading.roughly(term).split() for term in self.terms}

@@ -1,0 +1,50 @@
+"""Finds a player's stories by what was said in them."""
+
+import time
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from common.searching import BLOCK, Search
+from conversations.models import Conversation
+from conversations.models.story import VISIBLE
+from engine import reading
+from engine.markers import display_text
+
+MAX_SECONDS = 10
+EXCERPT_LENGTH, LEAD = 240, 30
+
+
+class Hit(NamedTuple):
+    story: Conversation
+    message_id: int | None  # the newest that has the most terms; none if only its names have any
+    text: str
+
+
+def find(stories: Iterable[Conversation], search: Search) -> tuple[list[Hit], bool]:
+    """The stories that have every term, and whether there was time to read them all."""
+    hits: list[Hit] = []
+    deadline = time.monotonic() + MAX_SECONDS
+    for story in stories:
+        found = search.found_in(f"{story.title}\n\n{story.character.name}")
+        best, most = Hit(story, None, ""), 0
+        lines = story.path().filter(VISIBLE).reverse().values_list("pk", "text")
+        for pk, text in lines.iterator(BLOCK):
+            if time.monotonic() > deadline:
+                return hits, False
+            found |= (here := search.found_in(display_text(text)))
+            if len(here) > most:
+                best, most = Hit(story, pk, text), len(here)
+            if most == len(search.terms):
+                break
+        if len(found) == len(search.terms):
+            hits.append(best)
+    return hits, True
+
+
+def excerpt(stored: str, search: Search) -> str:
+    """From a little before the first term."""
+    text = reading.as_read(display_text(stored))
+    folded = reading.folded(text)
+    first = min((folded.find(term) for term in search.terms if term in folded), default=0)
+    start = max(0, first * len(text) // max(1, len(folded)) - LEAD)  # folding changes lengths
+    return "…" * bool(start) + text[start : start + EXCERPT_LENGTH]
