@@ -8,8 +8,7 @@ from characters.widgets import TextBox
 from common.merging import MergingForm
 
 from .models import Conversation
-
-MAX_SUMMARY = 8000
+from .models.memory import MAX_SUMMARY
 
 
 class StoryForm(MergingForm, forms.ModelForm[Conversation]):

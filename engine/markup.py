@@ -19,7 +19,7 @@ _CACHED_LENGTH = 4000
 
 _QUOTES = {'"': '"', "“": "”", "「": "」", "『": "』", "«": "»"}
 QUOTES = "".join(sorted({*_QUOTES, *_QUOTES.values()}))
-_MORE_THAN_ASTERISKS = re.compile(r"[_~`\[|<&\\#>]|^\s*[-+\d]", re.MULTILINE)
+_MORE_THAN_ASTERISKS = re.compile(r"[_~`\[|<&\\#>]|^ *[-+\d]", re.MULTILINE)
 _QUOTE = re.compile(f"([{QUOTES}])")
 
 

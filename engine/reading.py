@@ -38,7 +38,8 @@ def as_read(message: str) -> str:
 
 def roughly(message: str) -> str:
     """Holds every word of `folded(as_read(message))`, and is far quicker to make."""
-    return folded(html.unescape(message)).translate(_MARKS)
+    spelt_out = html.unescape(message) if "&" in message else ""
+    return folded(f"{message} {spelt_out}").translate(_MARKS)
 
 
 def plain_with_edges(message: str) -> tuple[str, set[int]]:

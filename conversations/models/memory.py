@@ -5,6 +5,8 @@ from characters.fields import StoryTextField, no_ephemeral_markers
 
 from .story import Conversation, Message
 
+MAX_SUMMARY = 8000
+
 
 class Summary(models.Model):
     """The story from its start through one message, and so true of any branch that holds it."""

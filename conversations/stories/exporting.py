@@ -11,12 +11,15 @@ from django.db.models import QuerySet
 from common.batches import batches_of, in_batches
 from conversations.models import Conversation, Message
 from conversations.models.story import VISIBLE
+from conversations.prompting import current_cut, latest_summary, revising
+from engine.files.story_extras import StoryExtras, written_cues
+from engine.markers.editing import placed_cues
 
 _SWIPE_DETAILS = ("gen_started", "gen_finished", "extra")
 
 
 def jsonl_pieces(conversation: Conversation) -> Iterator[str]:
-    """SillyTavern's format. Cues are left out, since it would show them."""
+    """SillyTavern's format. Cues are kept apart from the text, where it would show them."""
     metadata = conversation.source.get("chat_metadata")
     header = {
         **conversation.source,
@@ -25,6 +28,7 @@ def jsonl_pieces(conversation: Conversation) -> Iterator[str]:
         "chat_metadata": {
             **(metadata if isinstance(metadata, dict) else {}),
             "note_prompt": conversation.note,
+            **_extras(conversation).written(),
         },
     }
     yield json.dumps(header, ensure_ascii=False) + "\n"
@@ -65,6 +69,22 @@ PIECES = {"jsonl": jsonl_pieces, "md": markdown_pieces, "txt": text_pieces}
 FORMATS = {"jsonl": as_jsonl, "md": as_markdown, "txt": as_text}
 
 
+def _extras(conversation: Conversation) -> StoryExtras:
+    said, cut = _said(conversation.path()), current_cut(conversation)
+    summary = cut.summary if cut and not cut.has_gap else latest_summary(conversation)
+    return StoryExtras(
+        title=conversation.title,
+        facts=conversation.facts,
+        persona=conversation.persona.name if conversation.persona else "",
+        offers_bubbles=conversation.offers_bubbles,
+        summary=summary.text if summary else "",
+        summary_is_corrected=summary in revising.corrections(conversation),
+        summarised=said.filter(depth__lte=summary.through.depth).count() if summary else 0,
+        unread=summary.unread if summary else 0,
+        cut=said.filter(depth__lt=cut.keep_from).count() if cut else 0,
+    )
+
+
 def _said(messages: QuerySet[Message]) -> QuerySet[Message]:
     return messages.filter(VISIBLE).exclude(text="")
 
@@ -83,6 +103,7 @@ def _line(conversation: Conversation, message: Message, siblings: list[Message])
         "is_system": message.is_aside,
         "send_date": _date(message),
         "mes": message.display_text,
+        **written_cues(placed_cues(message.text)),
     }
     swipes = [sibling for sibling in siblings if sibling.role == message.role]
     if len(swipes) > 1:
@@ -92,6 +113,7 @@ def _line(conversation: Conversation, message: Message, siblings: list[Message])
             {
                 "send_date": _date(swipe),
                 **{k: v for k, v in swipe.source.items() if k in _SWIPE_DETAILS},
+                **written_cues(placed_cues(swipe.text)),
             }
             for swipe in swipes
         ]

@@ -16,11 +16,14 @@ from accounts.models import User
 from characters.models import Character
 from common.batches import BATCH, Insert
 from common.database import give_way, queued
-from conversations.models import Conversation, Message
+from conversations.models import Conversation, Cut, Message
+from conversations.models.memory import MAX_SUMMARY
 from conversations.models.story import MAX_NOTE
 from engine.files.chat import Chat, Version
 from engine.files.documents import FileError, Warnings
+from engine.files.story_extras import StoryExtras
 from engine.markers import annotated, display_text, filter_reply, without_cues, without_ephemeral
+from engine.markers.editing import with_cues
 from engine.markers.lookalikes import escaped, unescaped
 
 from . import signals, tree
@@ -32,17 +35,26 @@ STEP_CHARACTERS = 100_000
 def import_chat(
     chat: Chat, title: str, user: User, character: Character, warnings: Warnings
 ) -> Conversation:
+    extras = chat.extras or StoryExtras(title=title)
     conversation = Conversation(
         id=uuid.uuid4(),
         owner=user,
         character=character,
-        title=title[:120],
+        title=extras.title[:120],
         user_name=chat.user_name or user.story_name,
+        persona=user.personas.filter(name=extras.persona).first(),
         note=chat.note[:MAX_NOTE],
+        facts=extras.facts[:MAX_NOTE],
+        offers_bubbles=extras.offers_bubbles,
         source=chat.header,
     )
-    if len(chat.note) > MAX_NOTE:
-        warnings.add(_("The author's note was shortened to {} characters.").format(MAX_NOTE))
+    for text, limit, warning in (
+        (chat.note, MAX_NOTE, _("The author's note was shortened to {} characters.")),
+        (extras.facts, MAX_NOTE, _("The pinned facts were shortened to {} characters.")),
+        (extras.summary, MAX_SUMMARY, _("The summary was shortened to {} characters.")),
+    ):
+        if len(text) > limit:
+            warnings.add(warning.format(limit))
     messages = _messages(chat, conversation, warnings)
     if (first := next(messages, None)) is None:
         raise FileError(_("This chat has no messages."))
@@ -54,6 +66,7 @@ def import_chat(
             give_way()
             queued(_store, conversation, rows, (step[0].depth, step[-1].depth))
             give_way()
+        queued(_restore_memory, conversation, extras)
         queued(_list, conversation)
     except BaseException:
         with suppress(DatabaseError):  # a sweep will, then
@@ -83,6 +96,17 @@ def _store(conversation: Conversation, messages: Insert, depths: tuple[int, int]
 
 
 @transaction.atomic
+def _restore_memory(conversation: Conversation, extras: StoryExtras) -> None:
+    path, summary = conversation.path(), None
+    if extras.summary and (through := path.filter(depth__lt=max(1, extras.summarised)).last()):
+        text = extras.summary[:MAX_SUMMARY]
+        summary = conversation.summaries.create(through=through, text=text, unread=extras.unread)
+    if extras.cut and (first := path.filter(depth__lte=extras.cut).last()) and first.depth:
+        reason = Cut.Reason.CORRECTED if extras.summary_is_corrected else Cut.Reason.FULL
+        conversation.cuts.create(at=first, keep_from=first.depth, summary=summary, reason=reason)
+
+
+@transaction.atomic
 def _list(conversation: Conversation) -> None:
     _carry_on(conversation, None)
     signals.imported.send(Conversation, conversation=conversation)
@@ -104,7 +128,7 @@ def _messages(chat: Chat, conversation: Conversation, warnings: Warnings) -> Ite
     def stored(version: Version, is_user: bool) -> str:
         if is_user:
             return without_ephemeral(escaped(without_cues(version.text)))
-        text = annotated(filter_reply(unescaped(version.text), cast))
+        text = annotated(filter_reply(with_cues(unescaped(version.text), version.cues), cast))
         if "<think" in version.text and "<think" not in text:
             warnings.add(_("Reasoning in <think> blocks was removed."))
         return text

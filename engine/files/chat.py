@@ -2,25 +2,28 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
 from dateutil import parser as dates
 
+from engine.markers.editing import Placed
 from engine.translation import gettext as _
 
+from .card import NAMESPACE
 from .documents import FileError, Json, Warnings
 from .fields import Fields
 from .lorebook import MAX_TEXT
 from .recognise import MAX_MESSAGES as MAX_MESSAGES  # released under this name
 from .recognise import Upload, check_message_count
+from .story_extras import CUES_KEY, StoryExtras, read_cues
 
 _STAMP = re.compile(
     r"(\d{4})-(\d\d?)-(\d\d?) ?@ ?(\d\d?)h ?(\d\d?)m ?(\d\d?)s(?: ?(\d{1,3})ms)?", re.ASCII
 )
 _MILLISECONDS_FROM = 10**11
-_OURS = ("mes", "swipes", "swipe_id", "swipe_info")
+_OURS = ("mes", "swipes", "swipe_id", "swipe_info", CUES_KEY)
 
 
 @dataclass
@@ -28,6 +31,7 @@ class Version:
     text: str
     sent: datetime | None
     source: Json  # its other fields, kept for export
+    cues: list[Placed] = field(default_factory=list)
 
 
 @dataclass
@@ -47,6 +51,7 @@ class Chat:
     character_name: str
     note: str
     exchanges: list[Exchange]
+    extras: StoryExtras | None = None  # in a file from here
 
 
 def read_chat(upload: Upload) -> Chat:
@@ -71,12 +76,19 @@ def read_chat(upload: Upload) -> Chat:
     if len(set(names[False])) > 1:
         warnings.add(_("Several characters speak in this chat. Here they all appear as one."))
 
-    def name(is_user: bool, field: str) -> str:
-        return next(iter(names[is_user]), header.text(field).replace("unused", ""))[:100]
+    def name(is_user: bool, in_header: str) -> str:
+        return next(iter(names[is_user]), header.text(in_header).replace("unused", ""))[:100]
 
-    note = header.within("chat_metadata").text("note_prompt")
+    metadata = header.within("chat_metadata")
+    ours = metadata.within(NAMESPACE)
+    metadata.data.pop(NAMESPACE, None)
     return Chat(
-        header.data, name(True, "user_name"), name(False, "character_name"), note, exchanges
+        header.data,
+        name(True, "user_name"),
+        name(False, "character_name"),
+        metadata.text("note_prompt"),
+        exchanges,
+        StoryExtras.read(ours) if ours.data else None,
     )
 
 
@@ -121,13 +133,11 @@ def _exchange(line: Fields, is_user: bool, warnings: Warnings) -> Exchange | Non
     versions = []
     for index, swipe in enumerate(listed("swipes")):
         detail = Fields(details.get(index), warnings)
-        versions.append(
-            Version(
-                text_of(swipe), read_date(detail.get("send_date")) or sent, source | detail.data
-            )
-        )
+        cues, its_date = read_cues(detail), read_date(detail.get("send_date")) or sent
+        detail.data.pop(CUES_KEY, None)
+        versions.append(Version(text_of(swipe), its_date, source | detail.data, cues))
     # `mes` is what was on screen, whatever the swipe at its place says.
-    shown = Version(text_of(line.get("mes")), sent, source)
+    shown = Version(text_of(line.get("mes")), sent, source, read_cues(line))
     texts = [version.text for version in versions]
     place = line.number("swipe_id", default=-1)
     if not 0 <= place < len(versions):
