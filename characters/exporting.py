@@ -1,12 +1,13 @@
 import time
 from dataclasses import fields
 
-from engine.files.card import TEXTS, Asset, Card
+from engine.files.card import PICTURE_KINDS, TEXTS, Asset, Card
 from engine.files.card_export import write_card
 from engine.files.documents import Warnings
 from engine.files.lorebook import Entry
 from engine.markers import cue_name
 
+from . import card_voices
 from .files import read
 from .models import Character, Picture
 
@@ -33,13 +34,17 @@ def export_card(character: Character, file_format: str, warnings: Warnings) -> b
             *(Asset(a.name, read(a.file), source=a.source) for a in character.attachments.all()),
         ],
         original=character.card,
+        voice=card_voices.describe(character.voice),
     )
     return write_card(card, file_format, int(time.time()), warnings)
 
 
 def _asset(picture: Picture) -> Asset:
     source = {"type": _TYPES[picture.kind], **picture.source, "ext": "webp"}
-    if picture.name == "neutral" and picture.source.get("name", "main") == "main":
+    if PICTURE_KINDS.get(str(source["type"]), "scene") != picture.kind:
+        source["type"] = _TYPES[picture.kind]
+    is_portrait = picture.name == "neutral" and picture.kind == Picture.Kind.EXPRESSION
+    if is_portrait and picture.source.get("name", "main") == "main":
         source |= {"type": "icon", "name": "main"}
     elif cue_name(str(source.get("name", ""))) != picture.name:
         source["name"] = picture.name

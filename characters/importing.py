@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from common.batches import Insert
 from common.database import queued
-from engine.files.card import Asset, book_settings, read_card
+from engine.files.card import NAMESPACE, Asset, book_settings, card_fields, read_card
 from engine.files.documents import FileError, Warnings
 from engine.files.fields import Fields
 from engine.files.lorebook import MAX_ENTRIES, Entry, read_entries
@@ -24,6 +24,7 @@ from engine.images import ImageError
 from engine.markers import cue_name
 from engine.markers.registry import MAX_CUE_NAME
 
+from . import card_voices
 from .models import Attachment, Character, Greeting, LoreEntry, Picture
 from .pictures import set_image
 from .storing import name_files, with_files
@@ -41,13 +42,21 @@ def import_card(upload: Upload, owner: User | None = None) -> Character:
     greetings = [Greeting(text=text, opening_lines=lines) for text, lines in card.greetings]
     parts = [_insert(rows) for rows in (greetings, _lore(card.lore), pictures, attachments)]
 
+    voice = card_voices.find(card.voice, upload.warnings, may_add=owner is None)
+    if voice:  # so that taking it off the character takes it off the card
+        ours = card_fields(card.original, Warnings()).within("extensions").within(NAMESPACE)
+        del ours.data["voice"]
+
     def write() -> Character:
+        if voice and voice.pk is None:
+            voice.save()
         character = Character.objects.create(
             **card.texts,
             **card.settings,
             slug=free_slug(card.texts["name"], is_private=owner is not None),
             tags=", ".join(card.tags)[:1000],
             owner=owner,
+            voice=voice,
             card=card.original,
         )
         for part in parts:

@@ -57,6 +57,7 @@ class Card:
     lore: list[Entry]
     assets: list[Asset]
     original: Json  # less the lore entries and assets above
+    voice: Json = field(default_factory=dict)
 
 
 def card_fields(document: Json, warnings: Warnings) -> Fields:
@@ -106,6 +107,7 @@ def read_card(upload: Upload) -> Card:
         lore=read_entries(book.data, warnings),
         assets=assets,
         original=document,
+        voice=ours.within("voice").data,
     )
     book.data.pop("entries", None)
     for holder in (document, document.get("data")):
