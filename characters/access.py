@@ -5,6 +5,7 @@ from django.db.models import Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
+from accounts.access import TERMINAL_USERNAME
 from accounts.models import SiteSettings, User
 from common.refusal import Refusal
 
@@ -24,6 +25,34 @@ def playable(user: User) -> QuerySet[Character]:
 
 def sees_mature(user: User) -> bool:
     return user.wants_mature and SiteSettings.load().mature_characters
+
+
+def is_veiled(character: Character, user: User) -> bool:
+    """Mature, for someone who may not see that. Editors can still try what they are drafting."""
+    if not character.is_mature or sees_mature(user):
+        return False
+    return not (character.status == Character.Status.DRAFT and plays_drafts(user))
+
+
+def plays_drafts(user: User) -> bool:
+    return user.username == TERMINAL_USERNAME or user.has_perm("characters.change_character")
+
+
+def why_veiled() -> str:
+    if SiteSettings.load().mature_characters:
+        return _("This character is mature, and you have that turned off under Account.")
+    return _("This character is mature, and mature characters are turned off on this site.")
+
+
+def why_unplayable(character: Character, user: User) -> str:
+    """Empty if the user can go on with it."""
+    if is_veiled(character, user):
+        return why_veiled()
+    if character.status == Character.Status.RETIRED:
+        return _("This character has retired. The story can still be read.")
+    if character.status == Character.Status.DRAFT and not plays_drafts(user):
+        return _("This character is being rewritten. The story can still be read.")
+    return ""
 
 
 def editable(user: User) -> QuerySet[Character]:
@@ -48,7 +77,10 @@ def access_character(user: User, slug: str) -> Character:
 
 def access_picture(user: User, pk: int) -> Picture:
     # A retired character's pictures stay visible to those who have a story with it.
-    visible = Q(character__in=playable(user)) | Q(character__conversations__owner=user)
+    played = Q(character__conversations__owner=user)
+    if not sees_mature(user):
+        played &= Q(character__is_mature=False)
+    visible = Q(character__in=playable(user)) | played
     if user.has_perm("characters.view_character"):
         visible |= Q(character__owner=None)
     return get_object_or_404(Picture.objects.filter(visible).distinct(), pk=pk)

@@ -4,7 +4,7 @@ from django import forms
 from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
-from common.merging import MergingForm
+from common.merging import SEEN, MergingForm
 
 from .fields import StoryFormField
 from .importing import free_slug
@@ -25,9 +25,22 @@ class PrivateCharacterForm(MergingForm, forms.ModelForm[Character]):
     )
     portrait = forms.FileField(label=_("Portrait"), required=False, widget=_IMAGE_INPUT)
 
+    field_order = (
+        "name",
+        "nickname",
+        "tagline",
+        "description",
+        "personality",
+        "scenario",
+        "greeting",
+    )
+
     class Meta:
         model = Character
-        fields = ("name", "tagline", "description", "personality", "scenario", "language")
+        fields = (
+            *("name", "nickname", "tagline", "description", "personality", "scenario"),
+            *("language", "is_mature"),
+        )
         widgets: ClassVar = {
             "description": TextBox({"rows": 6}),
             "personality": TextBox({"rows": 2}),
@@ -36,6 +49,9 @@ class PrivateCharacterForm(MergingForm, forms.ModelForm[Character]):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        if self.is_bound and SEEN not in self.data:  # a script that knows nothing of these two
+            for name in {"nickname", "is_mature"} - set(self.data):
+                del self.fields[name]
         self._greeting = self.instance.greetings.first() if self.instance.pk else None
         self.initial["greeting"] = self._greeting.text if self._greeting else ""
 

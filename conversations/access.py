@@ -11,9 +11,11 @@ from .models import Clip, Conversation
 from .models.story import conversation_by_id
 
 
-def access_conversation(user: User, pk: UUID) -> Conversation:
+def access_conversation(user: User, pk: UUID, *, even_if_veiled: bool = False) -> Conversation:
     conversation = conversation_by_id.first(pk)
     if conversation is None or conversation.owner_id != user.pk:
+        raise Http404
+    if conversation.is_veiled and not even_if_veiled:
         raise Http404
     return conversation
 

@@ -7,7 +7,7 @@ from django.views.decorators.http import require_safe
 
 from accounts.access import signed_in
 from accounts.models import SiteSettings
-from characters.access import access_picture, playable
+from characters.access import access_picture, playable, sees_mature
 from characters.media import file_response
 from characters.models import Character
 from characters.models.character import with_pictures
@@ -24,7 +24,7 @@ def gallery(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
     query = search_query(request)
     tag = request.GET.get("tag", "")
-    everyone = playable(user)
+    everyone = playable(user) | user.private_characters.defer("card")  # to edit, if not to play
     found = Search(query).narrow(everyone, "name", "tagline", "tags", "description")
     tagged = {pk: Character(tags=tags).tag_list for pk, tags in everyone.values_list("pk", "tags")}
     if tag:
@@ -34,6 +34,7 @@ def gallery(request: HttpRequest) -> HttpResponse:
         "page": Paginator(found.prefetch_related(with_pictures()), PER_PAGE).get_page(
             request.GET.get("page")
         ),
+        "sees_mature": sees_mature(user),
         "query": query,
         "tag": tag,
         "tags": [name for name, _ in popular],

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_safe
 from accounts import quotas
 from accounts.access import signed_in
 from accounts.models import SiteSettings
-from characters.access import access_editable, require_room_for_private
+from characters.access import access_editable, require_room_for_private, why_unplayable
 from characters.deleting import delete_private
 from characters.exporting import export_card
 from characters.forms import PersonaForm, PrivateCharacterForm
@@ -39,7 +39,9 @@ def private_character(request: HttpRequest, slug: str = "") -> HttpResponse:
     if _saved(request, form, None if slug else lambda: require_room_for_private(user)):
         return redirect("gallery")
     return render(
-        request, "characters/private_character.html", {"form": form, "character": character}
+        request,
+        "characters/private_character.html",
+        {"form": form, "character": character, "unplayable": why_unplayable(character, user)},
     )
 
 

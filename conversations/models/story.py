@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from characters.access import is_veiled, why_unplayable
 from characters.fields import StoryTextField, no_ephemeral_markers
 from characters.models import Character, Greeting, PlayerPersona
 from common.prepared import prepared
@@ -83,7 +84,19 @@ class Conversation(models.Model):
 
     @property
     def is_open(self) -> bool:
-        return not self.is_locked and self.character.status != Character.Status.RETIRED
+        return not (self.is_locked or self.why_closed)
+
+    @property
+    def why_closed(self) -> str:
+        """What about its character keeps it from going on, if anything does."""
+        character = self.character
+        is_usual = character.status == Character.Status.PUBLISHED and not character.is_mature
+        return "" if is_usual else why_unplayable(character, self.owner)
+
+    @property
+    def is_veiled(self) -> bool:
+        """It can then be exported or deleted, but not opened."""
+        return self.character.is_mature and is_veiled(self.character, self.owner)
 
     def macros(self, seed: str = "", moment: datetime | None = None) -> Macros:
         """By default they give the same values for the conversation's whole life."""

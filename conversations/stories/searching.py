@@ -28,7 +28,7 @@ def find(stories: Iterable[Conversation], search: Search) -> tuple[list[Hit], bo
         found = search.found_in(f"{story.title}\n\n{story.character.name}")
         best, most = Hit(story, None, ""), 0
         lines = story.path().filter(VISIBLE).reverse().values_list("pk", "text")
-        for pk, text in lines.iterator(BLOCK):
+        for pk, text in () if story.is_veiled else lines.iterator(BLOCK):
             if time.monotonic() > deadline:
                 return hits, False
             found |= (here := search.found_in(display_text(text)))

@@ -12,7 +12,6 @@ from django.utils.translation import gettext as _
 
 from accounts import quotas
 from accounts.models import SiteSettings
-from characters.access import sees_mature
 from common.prepared import prepared
 from common.refusal import Refusal
 from conversations import live
@@ -124,10 +123,8 @@ def make_idle(change: live.Change) -> None:
 def check_idle(conversation: Conversation) -> Turn | None:
     """`make_idle`'s refusals, with no write. Gives the turn that it would end."""
     require_unlocked(conversation)
-    if not conversation.is_open:
-        raise Refusal(_("This character has retired. The story can still be read."), until="open")
-    if conversation.character.is_mature and not sees_mature(conversation.owner):
-        raise Refusal(_("This character is mature, and mature characters are turned off."))
+    if reason := conversation.why_closed:
+        raise Refusal(reason, until="open")
     if (running := running_turn(conversation.pk)) and not is_stale(running):
         raise Refusal(_("Wait for the reply to finish, or stop it."), until="reply")
     return running

@@ -2,12 +2,15 @@ from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
-from characters.access import access_character
+from characters.access import access_character, editable, is_veiled, why_veiled
 from characters.media import file_response
+from characters.models import Character
+from common.problems import problem
 from conversations.access import access_clip, access_conversation
 from conversations.live import NO_MESSAGES
 from conversations.sockets.page import Gap, Page
@@ -18,13 +21,22 @@ from llms.choice import choose
 @require_POST
 def start(request: HttpRequest, slug: str) -> HttpResponse:
     user = signed_in(request)
-    return redirect(open_conversation(user, access_character(user, slug)))
+    # Whoever can edit a character knows of it, and so is told why it cannot be played.
+    character = editable(user).filter(slug=slug).first() or access_character(user, slug)
+    if character.status == Character.Status.RETIRED:
+        return problem(request, character.name, _("This character has retired."), status=403)
+    if is_veiled(character, user):
+        return problem(request, character.name, why_veiled(), status=403)
+    return redirect(open_conversation(user, character))
 
 
 @require_safe
 @never_cache
 def chat(request: HttpRequest, pk: UUID) -> HttpResponse:
-    conversation = access_conversation(signed_in(request), pk)
+    conversation = access_conversation(signed_in(request), pk, even_if_veiled=True)
+    if conversation.is_veiled:
+        veiled = {"conversation": conversation}
+        return render(request, "conversations/veiled.html", veiled, status=403)
     page = Page(conversation)
     found = conversation.path().filter(pk=_number(request, "at")).first()
     pictures = conversation.character.pictures_by_name

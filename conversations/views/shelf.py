@@ -12,6 +12,7 @@ from django.utils.text import slugify
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
+from characters.access import why_veiled
 from characters.models.character import with_pictures
 from characters.views.gallery import search_query
 from common.queueing import enqueue
@@ -49,13 +50,13 @@ def stories(request: HttpRequest) -> HttpResponse:
 
 @require_POST
 def pin(request: HttpRequest, pk: UUID) -> HttpResponse:
-    is_pinned = access_conversation(signed_in(request), pk).is_pinned
+    is_pinned = access_conversation(signed_in(request), pk, even_if_veiled=True).is_pinned
     set_pinned(pk, request.POST["pinned"] == "1" if "pinned" in request.POST else not is_pinned)
     return redirect("stories")
 
 
 def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
-    conversation = access_conversation(signed_in(request), pk)
+    conversation = access_conversation(signed_in(request), pk, even_if_veiled=True)
     if request.method != "POST":
         return render(request, "conversations/delete.html", {"conversation": conversation})
     try:
@@ -71,7 +72,7 @@ def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
 
 @require_safe
 def export(request: HttpRequest, pk: UUID, extension: str) -> StreamingHttpResponse:
-    conversation = access_conversation(signed_in(request), pk)
+    conversation = access_conversation(signed_in(request), pk, even_if_veiled=True)
     if extension not in exporting.PIECES:
         raise Http404
     name = slugify(conversation.name, allow_unicode=True) or "story"
@@ -79,5 +80,7 @@ def export(request: HttpRequest, pk: UUID, extension: str) -> StreamingHttpRespo
 
 
 def _row(story: Conversation, hit: searching.Hit | None, search: Search) -> tuple[Any, ...]:
+    if story.is_veiled:
+        return story, why_veiled(), None
     text = (hit and hit.text) or vars(story)["newest"] or ""
     return story, searching.excerpt(text, search), hit and hit.message_id
