@@ -1,131 +1,84 @@
 """One page takes every kind of file, several at a time, and says what became of each."""
 
+import secrets
 from collections import Counter
-from dataclasses import dataclass, field
-from typing import Any
+from contextlib import suppress
 
-from django.core.files.uploadedfile import UploadedFile
+from django.core.cache import cache
+from django.db.models import QuerySet
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.utils.text import slugify
 from django.utils.translation import gettext as _
+from redis import RedisError
 
-from accounts import quotas
 from accounts.access import signed_in
 from accounts.models import User
-from characters import importing
-from characters.access import editable, playable, require_room_for_private
+from characters.access import editable, playable
 from characters.models import Character
-from common.refusal import Refusal
-from conversations.stories.importing import import_chat
-from engine.files.chat import read_chat
-from engine.files.documents import FileError
-from engine.files.recognise import MAX_FILE_BYTES, Kind, Upload, recognise
+from common.once import ONCE, REMEMBERED_SECONDS
+from conversations.stories.batch import Batch, Result
 
-
-@dataclass
-class Result:
-    filename: str
-    summary: str = ""
-    error: str = ""
-    warnings: list[str] = field(default_factory=list)
-    character: Character | None = None
-    url: str = ""
+KEEPS_PRIVATE = (
+    "imports_privately"  # in the session, since publishing by accident is the worse slip
+)
 
 
 def import_files(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
-    can_share = user.has_perm("characters.add_character")
-    slug = request.POST.get("character") or request.GET.get("character", "")
-    batch = _Batch(user, playable(user).filter(slug=slug.replace("\0", "")).first())
-    batch.shared = can_share and "private" not in request.POST
+    if request.method != "POST":
+        results = []
+        if token := slugify(request.GET.get("done", ""))[:32]:
+            with suppress(RedisError):
+                results = cache.get(_key(user, token), [])
+        return _page(request, results, chosen=request.GET.get("character", ""))
+
+    slug = request.POST.get("character", request.GET.get("character", "")).replace("\0", "")
+    chosen = _targets(user).filter(slug=slug).first()
+    if slug and chosen is None:
+        gone = _("The character that you chose is no longer here, so nothing was imported.")
+        return _page(request, [Result("", error=gone)])
+    request.session[KEEPS_PRIVATE] = "private" in request.POST
+    shared = user.has_perm("characters.add_character") and "private" not in request.POST
+    results = Batch(user, chosen, shared=shared).run(request.FILES.getlist("files"))
+    if ONCE in request.POST:  # a browser, which can be reloaded; a script reads the answer itself
+        with suppress(RedisError):
+            cache.set(_key(user, token := secrets.token_hex(8)), results, REMEMBERED_SECONDS)
+            return redirect(f"{request.path}?done={token}")
+    return _page(request, results)
+
+
+def _page(request: HttpRequest, results: list[Result], chosen: str = "") -> HttpResponse:
+    user = signed_in(request)
     context = {
-        "results": batch.run(request.FILES.getlist("files")),
-        "choices": _choices(user),  # after the batch, so that its cards are among them
-        "chosen": slug,
-        "can_share": can_share,
+        "results": results,
+        "choices": _choices(user),
+        "chosen": chosen,
+        "can_share": user.has_perm("characters.add_character"),
+        "keeps_private": request.session.get(KEEPS_PRIVATE),
     }
     return render(request, "conversations/import.html", context)
 
 
+def _key(user: User, token: str) -> str:
+    return f"imported:{user.pk}:{token}"
+
+
+def _targets(user: User) -> QuerySet[Character]:
+    return playable(user) | editable(user).defer("card")
+
+
 def _choices(user: User) -> dict[str, list[tuple[str, str]]]:
-    """Slugs and labels, in groups by what each character can be given."""
-    characters = list(playable(user).order_by("name", "pk").values_list("slug", "name"))
-    namesakes: Counter[str] = Counter()
-    changeable = set(editable(user).values_list("slug", flat=True))
-    groups: dict[str, list[tuple[str, str]]] = {}
-    for slug, name in sorted(characters, key=lambda character: character[0] not in changeable):
-        group = _("Lore, pictures and chats") if slug in changeable else _("Chats only")
-        namesakes[name] += 1
-        label = f"{name} ({namesakes[name]})" if namesakes[name] > 1 else name
-        groups.setdefault(group, []).append((slug, label))
-    return groups
-
-
-class _Batch:
-    def __init__(self, user: User, chosen: Character | None) -> None:
-        self.shared = False
-        self._user, self._chosen = user, chosen
-        self._imported: list[Character] = []
-
-    def run(self, files: list[UploadedFile[Any]]) -> list[Result]:
-        results = [Result(file.name or "") for file in files]
-        # Cards go first, so that the other files can belong to them. One file is held at a time.
-        for cards in (True, False):
-            for file, result in zip(files, results, strict=True):
-                if not (result.summary or result.error):
-                    self._try(file, result, cards, is_alone=len(files) == 1)
-        return results
-
-    def _try(self, file: UploadedFile[Any], result: Result, cards: bool, is_alone: bool) -> None:
-        try:
-            if cards:
-                quotas.take("uploads", self._user.pk, file.size or 0)
-            file.seek(0)
-            upload = recognise(file.read(MAX_FILE_BYTES + 1), result.filename)
-            if is_alone or (upload.kind is Kind.CARD) == cards:
-                self._store(upload, result)
-                result.warnings = upload.warnings
-        except (FileError, Refusal) as error:
-            result.error = str(error)
-
-    def _store(self, upload: Upload, result: Result) -> None:
-        if upload.kind is Kind.CARD:
-            if not self.shared:
-                require_room_for_private(self._user)
-            character = importing.import_card(upload, None if self.shared else self._user)
-            self._imported.append(character)
-            summary, count = (
-                _("%(name)s is ready. Lore entries: %(count)s."),
-                character.lore.count(),
-            )
-        elif upload.kind is Kind.CHAT:
-            chat = read_chat(upload)
-            character = self._target(chat.character_name)
-            story = import_chat(chat, upload.stem, self._user, character, upload.warnings)
-            result.url = story.get_absolute_url()
-            summary, count = _("A story with %(name)s. Messages: %(count)s."), story.path().count()
-        else:
-            character = self._target()
-            if not editable(self._user).filter(pk=character.pk).exists():
-                raise Refusal(_("You cannot change %s.") % character.name)
-            if upload.kind is Kind.PACK:
-                summary, count = (
-                    _("Pictures added to %(name)s: %(count)s."),
-                    importing.import_pack(upload, character),
-                )
-            else:
-                summary, count = (
-                    _("Lore entries for %(name)s: %(count)s."),
-                    importing.import_lorebook(upload, character),
-                )
-        result.summary = summary % {"name": character.name, "count": count}
-        result.character = (
-            character if playable(self._user).filter(pk=character.pk).exists() else None
-        )
-
-    def _target(self, name: str = "") -> Character:
-        named = playable(self._user).filter(name__iexact=name).last() if name else None
-        only = self._imported[0] if len(self._imported) == 1 else None
-        if character := self._chosen or named or only:
-            return character
-        raise Refusal(_("Choose the character that this file belongs to, and add it again."))
+    """Slugs and labels, in groups by whose each character is and what it can be given."""
+    site = _("The site's characters")
+    if not user.has_perm("characters.change_character"):
+        site = _("The site's characters (chats only)")
+    groups: dict[str, list[tuple[str, str]]] = {_("Your private characters"): [], site: []}
+    characters = _targets(user).order_by("name", "pk")
+    rows = list(characters.values_list("slug", "name", "owner", "created"))
+    namesakes, numbers = Counter(row[1] for row in rows), Counter[str]()
+    for slug, name, owner, created in rows:
+        numbers[name] += 1
+        label = f"{name} ({numbers[name]}, {created:%Y-%m-%d})" if namesakes[name] > 1 else name
+        groups[_("Your private characters") if owner else site].append((slug, label))
+    return {title: group for title, group in groups.items() if group}

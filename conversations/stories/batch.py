@@ -1,0 +1,129 @@
+"""Imports several files of any kind at once, and says where each went and who can see it."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.core.files.uploadedfile import UploadedFile
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from accounts import quotas
+from accounts.models import User
+from characters import importing
+from characters.access import editable, is_veiled, playable, require_room_for_private, why_veiled
+from characters.models import Character
+from common.refusal import Refusal
+from engine.files.chat import read_chat
+from engine.files.documents import FileError
+from engine.files.recognise import MAX_FILE_BYTES, Kind, Upload, recognise
+from engine.reading import plain
+
+from .importing import import_chat
+
+
+@dataclass
+class Result:
+    filename: str
+    summary: str = ""
+    error: str = ""
+    warnings: list[str] = field(default_factory=list)
+    character: Character | None = None  # to talk to
+    url: str = ""
+    audience: str = ""
+
+
+class Batch:
+    def __init__(self, user: User, chosen: Character | None, *, shared: bool) -> None:
+        """`chosen` gets whatever is not a card. `shared` publishes the cards."""
+        self._user, self._chosen, self._shared = user, chosen, shared
+        self._imported: list[Character] = []
+
+    def run(self, files: list[UploadedFile[Any]]) -> list[Result]:
+        results = [Result(file.name or "") for file in files]
+        # Cards go first, so that the other files can belong to them. One file is held at a time.
+        for cards in (True, False):
+            for file, result in zip(files, results, strict=True):
+                if not (result.summary or result.error):
+                    self._try(file, result, cards, is_alone=len(files) == 1)
+        return results
+
+    def _try(self, file: UploadedFile[Any], result: Result, cards: bool, is_alone: bool) -> None:
+        try:
+            if cards:
+                quotas.take("uploads", self._user.pk, file.size or 0)
+            file.seek(0)
+            upload = recognise(file.read(MAX_FILE_BYTES + 1), result.filename)
+            if is_alone or (upload.kind is Kind.CARD) == cards:
+                store = {Kind.CARD: self._card, Kind.CHAT: self._chat}.get(upload.kind, self._part)
+                store(upload, result)
+                result.warnings = list(upload.warnings)
+        except (FileError, Refusal) as error:
+            result.error = str(error)
+
+    def _card(self, upload: Upload, result: Result) -> None:
+        if not self._shared:
+            require_room_for_private(self._user)
+        character = importing.import_card(upload, None if self._shared else self._user)
+        self._imported.append(character)
+        facts = {"name": character.name, "count": character.lore.count()}
+        result.summary = _("%(name)s is ready. Lore entries: %(count)s.") % facts
+        if is_veiled(character, self._user):
+            result.summary = f"{_('%s is imported, but cannot be played.') % character.name} "
+            result.summary += why_veiled()
+        self._point_to(character, result)
+
+    def _chat(self, upload: Upload, result: Result) -> None:
+        chat = read_chat(upload)
+        character = self._chosen or self._named(chat.character_name) or self._only_card()
+        story = import_chat(chat, upload.stem, self._user, character, upload.warnings)
+        facts = {"name": character.name, "count": story.path().count()}
+        result.summary = _("A story with %(name)s. Messages: %(count)s.") % facts
+        result.url = story.get_absolute_url()
+        if character.owner_id:
+            result.audience = _("It is with your private character. No other player can read it.")
+        else:
+            result.audience = _("It is with the site's character. No other player can read it.")
+
+    def _part(self, upload: Upload, result: Result) -> None:
+        character = self._chosen or self._only_card()
+        if not editable(self._user).filter(pk=character.pk).exists():
+            raise Refusal(_("You cannot change %s.") % character.name)
+        if upload.kind is Kind.PACK:
+            summary = _("Pictures added to %(name)s: %(count)s.")
+            count = importing.import_pack(upload, character)
+        else:
+            summary = _("Lore entries for %(name)s: %(count)s.")
+            count = importing.import_lorebook(upload, character)
+        result.summary = summary % {"name": character.name, "count": count}
+        self._point_to(character, result)
+
+    def _point_to(self, character: Character, result: Result) -> None:
+        if not is_veiled(character, self._user) and character.status != Character.Status.RETIRED:
+            result.character = Character(slug=character.slug, name=character.name)
+        elif character.owner_id:
+            result.url = reverse("edit_character", args=[character.slug])
+        else:
+            result.url = reverse("admin:characters_character_change", args=[character.pk])
+        if character.owner_id:
+            result.audience = _("Private: no other player can see this character.")
+        elif character.status == Character.Status.PUBLISHED:
+            result.audience = _("Published: every player on this site can see this character.")
+        else:
+            result.audience = _("Not published: only editors can see this character.")
+
+    def _named(self, name: str) -> Character | None:
+        """One that came with it, else one's own, else the site's."""
+        own, shared = self._user.private_characters.all(), playable(self._user).filter(owner=None)
+        for known in (self._imported, own.defer("card"), shared) if name else ():
+            namesakes = [c for c in known if plain(name) in (plain(c.name), plain(c.nickname))]
+            if len(namesakes) > 1:
+                doubt = _("Several characters are named %s. Choose one below, and add it again.")
+                raise Refusal(doubt % name)
+            if namesakes:
+                return namesakes[0]
+        return None
+
+    def _only_card(self) -> Character:
+        if len(self._imported) != 1:
+            raise Refusal(_("Choose the character that this file belongs to, and add it again."))
+        return self._imported[0]
