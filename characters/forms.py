@@ -7,10 +7,10 @@ from django.utils.translation import gettext_lazy as _
 from common.merging import SEEN, MergingForm
 
 from .fields import StoryFormField
-from .importing import free_slug
 from .models import Character, Picture, PlayerPersona
 from .models.character import MAX_TEXT
 from .pictures import uploaded_picture
+from .slugs import free_slug
 from .widgets import TextBox
 
 _IMAGE_INPUT = forms.FileInput({"accept": "image/*"})

@@ -1,6 +1,5 @@
 """Stores what a card, lorebook or picture pack holds. A failure leaves nothing behind."""
 
-import secrets
 from collections.abc import Sequence
 from functools import partial
 from pathlib import PurePosixPath
@@ -9,7 +8,6 @@ from typing import Any
 from django.core.files.base import ContentFile
 from django.db import transaction
 from django.db.models import Model
-from django.utils.text import slugify
 from django.utils.translation import gettext as _
 
 from accounts.models import User
@@ -24,9 +22,10 @@ from engine.images import ImageError
 from engine.markers import cue_name
 from engine.markers.registry import MAX_CUE_NAME
 
-from . import card_voices
+from . import card_voices, revisions
 from .models import Attachment, Character, Greeting, LoreEntry, Picture
 from .pictures import set_image
+from .slugs import first_free, free_slug
 from .storing import name_files, with_files
 
 MAX_PICTURES = 300
@@ -66,21 +65,24 @@ def import_card(upload: Upload, owner: User | None = None) -> Character:
     return with_files([p.image for p in pictures] + [a.file for a in attachments], write)
 
 
-def import_lorebook(upload: Upload, character: Character) -> int:
+def import_lorebook(upload: Upload, character: Character, author: User | None = None) -> int:
     """Adds to the character's lore, and returns how many entries the file has."""
     document = Fields(upload.require(Kind.LOREBOOK).documents[0], upload.warnings)
     book = document if "entries" in document.data else document.within("data")
     entries = read_entries(book.data, upload.warnings)
     usual = book_settings(Fields({}, Warnings()))
     wanted = {name: value for name, value in book_settings(book).items() if value != usual[name]}
-    while True:
-        present = list(character.lore.values_list("keys", "content"))
-        known = set(present)
-        new = [entry for entry in entries if (entry.keys, entry.content) not in known]
-        if len(present) + len(new) > MAX_ENTRIES:
-            raise FileError(_("A character can have {} lore entries at most.").format(MAX_ENTRIES))
-        if queued(_add_lore, character, len(present), _insert(_lore(new)), wanted):
-            break
+    with revisions.recording(character, author):
+        while True:
+            present = list(character.lore.values_list("keys", "content"))
+            known = set(present)
+            new = [entry for entry in entries if (entry.keys, entry.content) not in known]
+            if len(present) + len(new) > MAX_ENTRIES:
+                raise FileError(
+                    _("A character can have {} lore entries at most.").format(MAX_ENTRIES)
+                )
+            if queued(_add_lore, character, len(present), _insert(_lore(new)), wanted):
+                break
     if len(new) < len(entries):
         upload.warnings.add(
             _("{} entries were there already, and were left as they are.").format(
@@ -111,19 +113,6 @@ def import_pack(upload: Upload, character: Character) -> int:
         [picture.image for picture in pictures], partial(_insert(pictures).run, character.pk)
     )
     return len(pictures)
-
-
-def free_slug(name: str, *, is_private: bool = False) -> str:
-    base = slugify(name, allow_unicode=True)[:60] or "character"
-    if is_private:  # a counter would tell one player what others have imported
-        return f"{base}-{secrets.token_hex(4)}"
-    taken = set(Character.objects.filter(slug__startswith=base).values_list("slug", flat=True))
-    return _first_free(base, taken, "-")
-
-
-def _first_free(base: str, taken: set[str], joiner: str) -> str:
-    numbered = (f"{base}{joiner}{number}" for number in range(2, len(taken) + 3))
-    return next(name for name in (base, *numbered) if name not in taken)
 
 
 def _lore(entries: list[Entry]) -> list[LoreEntry]:
@@ -166,7 +155,7 @@ def _prepare(
         name = (
             name
             if name not in taken
-            else _first_free(name[: MAX_CUE_NAME - 4].rstrip("_"), taken, "_")
+            else first_free(name[: MAX_CUE_NAME - 4].rstrip("_"), taken, "_")
         )
         picture = Picture(name=name, kind=asset.kind, source=asset.source)
         if asset.kind:

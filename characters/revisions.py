@@ -1,6 +1,8 @@
 """Earlier states of a character's words. Pictures are not among them."""
 
 import difflib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.files.base import ContentFile
@@ -9,38 +11,66 @@ from django.forms import model_to_dict
 from django.utils.translation import gettext as _
 
 from accounts.models import User
+from common.database import queued
 from engine.files.card import TEXTS
 
 from .exporting import SETTINGS
 from .files import read
-from .importing import free_slug
 from .models import Character, Revision
+from .slugs import free_slug
 
 KEPT = 100
 _FIELDS = (*TEXTS, *SETTINGS, "tags")
+_LINKS = ("voice", "model")  # each as its id and its name
 _LISTS = ("greetings", "lore")
 
 
 def snapshot(character: Character) -> dict[str, Any]:
     state = model_to_dict(character, _FIELDS)
+    for name in _LINKS:
+        linked = getattr(character, name)
+        state[name] = [linked.pk, str(linked)] if linked else None
     return state | {name: list(getattr(character, name).values()) for name in _LISTS}
 
 
 def record(character: Character, author: User | None) -> None:
     state, latest = snapshot(character), character.revisions.first()
     if latest is None or latest.state != state:
-        character.revisions.create(state=state, author=author)
+        queued(character.revisions.create, state=state, author=author)
         Revision.objects.filter(
             pk__in=list(character.revisions.values_list("pk", flat=True)[KEPT:])
         ).delete()
+
+
+@contextmanager
+def recording(character: Character, author: User | None) -> Iterator[None]:
+    """Around a change. The state before it may have been imported, and so never recorded."""
+    stored = Character.objects.filter(pk=character.pk, owner=None)  # only admin shows revisions
+    for before in stored.all():
+        record(before, None)
+    yield
+    for after in stored.all():
+        record(after, author)
+
+
+def gone_from(revision: Revision) -> dict[str, str]:
+    """The names of its voice and model, where they have been deleted since."""
+    links = {name: revision.state[name] for name in _LINKS if revision.state.get(name)}
+    return {
+        name: title
+        for name, (pk, title) in links.items()
+        if not getattr(Character, name).get_queryset().filter(pk=pk).exists()
+    }
 
 
 @transaction.atomic
 def revert(revision: Revision, author: User) -> None:
     character = revision.character
     record(character, None)
+    state, gone = revision.state, gone_from(revision)
     Character.objects.filter(pk=character.pk).update(
-        **{n: revision.state[n] for n in _FIELDS if n in revision.state}
+        **{name: state[name] for name in _FIELDS if name in state},
+        **{n: state[n] and state[n][0] for n in _LINKS if n in state and n not in gone},
     )
     for name in _LISTS:
         related, rows = getattr(character, name), revision.state[name]
@@ -59,6 +89,7 @@ def difference(before: dict[str, Any], after: dict[str, Any]) -> list[tuple[str,
 
 def _lines(state: dict[str, Any]) -> list[str]:
     values = [(name, state.get(name)) for name in _FIELDS]
+    values += [(name, state[name][1]) for name in _LINKS if state.get(name)]
     for name in _LISTS:
         for row in state.get(name, ()):
             values += [

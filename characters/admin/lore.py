@@ -49,6 +49,13 @@ class LoreAdmin(SharedAdmin[LoreEntry]):
         return ("character",) if obj else ()
 
     def save_model(self, request: HttpRequest, obj: LoreEntry, form: Any, change: bool) -> None:
-        revisions.record(obj.character, None)
-        super().save_model(request, obj, form, change)
-        revisions.record(obj.character, signed_in(request))
+        with revisions.recording(obj.character, signed_in(request)):
+            super().save_model(request, obj, form, change)
+
+    def delete_model(self, request: HttpRequest, obj: LoreEntry) -> None:
+        self.delete_queryset(request, LoreEntry.objects.filter(pk=obj.pk))
+
+    def delete_queryset(self, request: HttpRequest, queryset: models.QuerySet[LoreEntry]) -> None:
+        for character in Character.objects.filter(pk__in=queryset.values("character")):
+            with revisions.recording(character, signed_in(request)):
+                queryset.filter(character=character).delete()

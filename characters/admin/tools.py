@@ -1,5 +1,6 @@
 """The pages behind the buttons on a character's admin page."""
 
+from itertools import pairwise
 from typing import Any
 
 from django.contrib import admin, messages
@@ -14,7 +15,7 @@ from characters import revisions
 from characters.models import Character
 from characters.persona import preview
 
-SHOWN_REVISIONS = 30
+SHOWN_REVISIONS = 10  # with their changes, which are slow to work out for a large lorebook
 
 
 def _character(request: HttpRequest, pk: int, permission: str) -> Character:
@@ -35,18 +36,23 @@ def prompt(request: HttpRequest, pk: int) -> HttpResponse:
 
 def history(request: HttpRequest, pk: int) -> HttpResponse:
     character = _character(request, pk, "view")
-    found = list(character.revisions.select_related("author")[: SHOWN_REVISIONS + 1])
-    rows = [
-        (revision, revisions.difference(earlier.state, revision.state) if earlier else [])
-        for revision, earlier in zip(found[:SHOWN_REVISIONS], [*found[1:], None], strict=False)
-    ]
+    listed = list(character.revisions.select_related("author").defer("state"))
+    start = next((n for n, r in enumerate(listed) if str(r.pk) == request.GET.get("from")), 0)
+    changes = {
+        revision.pk: revisions.difference(earlier.state, revision.state)
+        for revision, earlier in pairwise(listed[start : start + SHOWN_REVISIONS + 1])
+    }
+    rows = [(revision, changes.get(revision.pk)) for revision in listed]
     return _page(request, "revisions", character, title=_("Revisions"), rows=rows)
 
 
 @require_POST
 def revert(request: HttpRequest, pk: int, revision: int) -> HttpResponse:
     character = _character(request, pk, "change")
-    revisions.revert(get_object_or_404(character.revisions, pk=revision), signed_in(request))
+    earlier = get_object_or_404(character.revisions, pk=revision)
+    revisions.revert(earlier, signed_in(request))
+    for name in revisions.gone_from(earlier).values():
+        messages.warning(request, _("%s has been deleted, so it was not brought back.") % name)
     messages.success(request, _("Reverted. What it replaced is kept as a revision."))
     return redirect("admin:characters_character_change", pk)
 

@@ -93,7 +93,7 @@ class Batch:
             count = importing.import_pack(upload, character)
         else:
             summary = _("Lore entries for %(name)s: %(count)s.")
-            count = importing.import_lorebook(upload, character)
+            count = importing.import_lorebook(upload, character, self._user)
         result.summary = summary % {"name": character.name, "count": count}
         self._point_to(character, result)
 
