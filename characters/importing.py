@@ -1,7 +1,6 @@
 """Stores what a card, lorebook or picture pack holds. A failure leaves nothing behind."""
 
 from collections.abc import Sequence
-from functools import partial
 from pathlib import PurePosixPath
 from typing import Any
 
@@ -29,6 +28,7 @@ from .slugs import first_free, free_slug
 from .storing import name_files, with_files
 
 MAX_PICTURES = 300
+_SCENE_FOLDERS = {"background", "backgrounds", "bg", "scene", "scenes", "背景", "场景"}
 
 
 def import_card(upload: Upload, owner: User | None = None) -> Character:
@@ -95,24 +95,46 @@ def import_lorebook(upload: Upload, character: Character, author: User | None = 
 def import_pack(upload: Upload, character: Character) -> int:
     """Each picture becomes an expression named after its file. Returns how many were added."""
     taken = set(character.pictures.values_list("name", flat=True))
-    assets = []
+    # A card's cover is named neutral for want of an expression, and makes way for a real one.
+    neutral = character.pictures.filter(name="neutral").first()
+    cover = neutral if neutral and neutral.source.get("name", "main") == "main" else None
+    assets, new_name = [], ""
     for path, data in upload.require(Kind.PACK).files.items():
         name = PurePosixPath(path).stem
         if not is_picture(data):
             upload.warnings.add(_("{} is not a picture, and was left out.").format(path))
-        elif cue_name(name) in taken:
+        elif cue_name(name) in taken - ({"neutral"} if cover else set()):
             upload.warnings.add(
                 _("There is a picture named {} already, which was kept.").format(name)
             )
         else:
-            assets.append(
-                Asset(name, data, "scene" if "background" in path.lower() else "expression")
-            )
-    pictures = _prepare(assets, taken, upload.warnings)[0]
-    with_files(
-        [picture.image for picture in pictures], partial(_insert(pictures).run, character.pk)
-    )
+            source = {"name": name} if cue_name(name) == "neutral" else {}
+            assets.append(Asset(name, data, _kind_in_pack(path), source))
+    pictures = _prepare(assets, taken - {"neutral"}, upload.warnings)[0]
+    if cover and any(picture.name == "neutral" for picture in pictures):
+        new_name = first_free("main", taken | {picture.name for picture in pictures}, "_")
+        upload.warnings.add(
+            _("The earlier portrait is kept, and is now named {}.").format(new_name)
+        )
+    insert = _insert(pictures)
+
+    def write() -> None:
+        if cover and new_name:
+            source = {**cover.source, "type": "icon", "name": "main"}
+            character.pictures.filter(pk=cover.pk).update(name=new_name, source=source)
+        if character.pictures.filter(name__in=[picture.name for picture in pictures]).exists():
+            raise FileError(_("The character's pictures changed meanwhile. Add the file again."))
+        insert.run(character.pk)
+
+    with_files([picture.image for picture in pictures], write)
     return len(pictures)
+
+
+def _kind_in_pack(path: str) -> str:
+    """A folder named "no background" holds expressions."""
+    *folders, name = map(cue_name, PurePosixPath(path).with_suffix("").parts)
+    is_scene = _SCENE_FOLDERS.intersection(folders) or name.startswith("background")
+    return Picture.Kind.SCENE if is_scene else Picture.Kind.EXPRESSION
 
 
 def _lore(entries: list[Entry]) -> list[LoreEntry]:

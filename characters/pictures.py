@@ -6,9 +6,12 @@ from django import forms
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
 from django.core.files.uploadedfile import UploadedFile
+from django.utils.translation import gettext as _
 
-from common.merging import MergingForm
+from common.merging import MergingForm, MergingFormSet
 from engine import images
+from engine.markers import cue_name
+from engine.markers.registry import MAX_CUE_NAME
 
 from .models import Picture
 
@@ -44,9 +47,33 @@ class PictureForm(MergingForm, forms.ModelForm[Picture]):
         for field in self.fields.values():  # a table's heading does not label them
             field.widget.attrs["aria-label"] = field.label
 
+    def clean_name(self) -> str:
+        """As it is stored, so that "SMILE" is seen to repeat "smile"."""
+        name: str = self.cleaned_data["name"]
+        return cue_name(name)[:MAX_CUE_NAME] or name
+
     def clean_image(self) -> Any:
         image = self.cleaned_data["image"]
         if fresh := uploaded_picture(image, self.cleaned_data.get("kind", "")):
             self.instance.is_cutout = fresh.is_cutout
             return fresh.image.file
         return image
+
+
+class PictureFormSet(MergingFormSet):
+    def clean(self) -> None:
+        rows = [form for form in self.forms if not form.cleaned_data.get("DELETE")]
+        listed = [form.instance.pk for form in self.forms if form.instance.pk]
+        taken = set(self.get_queryset().exclude(pk__in=listed).values_list("name", flat=True))
+        for form in sorted(rows, key=lambda form: "name" in form.changed_data):
+            if (name := form.cleaned_data.get("name")) in taken:
+                form.add_error("name", _("Another picture is named %s.") % name)
+            elif name:
+                taken.add(name)
+
+    def save(self, commit: bool = True) -> list[Picture]:
+        # Rows are saved one by one, so two that swap names would share one for a moment.
+        for form in self.initial_forms:
+            if commit and ("name" in form.changed_data or form in self.deleted_forms):
+                Picture.objects.filter(pk=form.instance.pk).update(name=f"#{form.instance.pk}")
+        return super().save(commit)

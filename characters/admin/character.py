@@ -15,7 +15,7 @@ from characters import revisions
 from characters.models import Character, Greeting, Picture
 from characters.models.character import with_pictures
 from characters.persona import preview
-from characters.pictures import PictureForm
+from characters.pictures import PictureForm, PictureFormSet
 from characters.widgets import text_boxes
 from common.admin import SharedAdmin, SharedInline
 
@@ -45,6 +45,7 @@ class GreetingInline(SharedInline, admin.StackedInline[Greeting, Character]):
 class PictureInline(SharedInline, admin.TabularInline[Picture, Character]):
     model = Picture
     form = PictureForm
+    formset = PictureFormSet
     view_on_site = False
     fields = ("thumbnail", "name", "kind", "image")
     readonly_fields = ("thumbnail",)
