@@ -19,6 +19,8 @@ MAX_PATTERNS = 20_000  # tried in one scan
 COMPILED_SIZE = 1_000_000
 
 _SLASHED = regex.compile(r"/(.+)/([a-z]*)", regex.DOTALL)
+_COMMA = regex.compile("[,，、]")
+_KEY = regex.compile(r"\s*+/.{1,500}?/[a-z]*+(?=\s*+(?:[,，、]|$))|[^,，、]+")
 _COUNT = regex.compile(r"\{\s*(\d+)")
 _FLAGS = {"i": regex.IGNORECASE, "m": regex.MULTILINE, "s": regex.DOTALL}
 # Letters of scripts that put spaces between words. Only between two of these is there no boundary.
@@ -28,6 +30,14 @@ _IS_SPACED = regex.compile(_SPACED, regex.V1)
 
 def is_valid_key(key: str) -> bool:
     return not _SLASHED.fullmatch(key) or _regex_key(key) is not None
+
+
+def split_keys(text: str) -> tuple[str, ...]:
+    """Keys are separated by lines or commas, but a comma in a /pattern/ is part of it."""
+    keys = []
+    for line in filter(None, map(str.strip, text.split("\n"))):
+        keys += _KEY.findall(line) if _COMMA.search(line) else [line]
+    return tuple(filter(None, map(str.strip, keys)))
 
 
 class Scan:

@@ -7,8 +7,10 @@ from django.http import HttpRequest
 from accounts.access import signed_in
 from characters import revisions
 from characters.models import Character, LoreEntry
+from characters.models.lore import validate_keys
 from characters.widgets import text_boxes
-from common.admin import SharedAdmin, SharedInline
+from common.admin import MergingModelForm, SharedAdmin, SharedInline
+from engine.matching import split_keys
 
 FIELDS = (
     ("title", "enabled", "constant"),
@@ -20,8 +22,24 @@ FIELDS = (
 )
 
 
+class LoreForm(MergingModelForm):
+    def clean_keys(self) -> str:
+        return self._checked("keys")
+
+    def clean_secondary_keys(self) -> str:
+        return self._checked("secondary_keys")
+
+    def _checked(self, name: str) -> str:
+        """An unusable pattern that came with a card does not stand in the way of other edits."""
+        keys: str = self.cleaned_data[name]
+        had = split_keys(getattr(self.instance, name))
+        validate_keys("\n".join(key for key in split_keys(keys) if key not in had))
+        return keys
+
+
 class LoreInline(SharedInline, admin.StackedInline[LoreEntry, Character]):
     model = LoreEntry
+    form = LoreForm
     classes = ("collapse",)
     formfield_overrides = text_boxes(3)
     extra = 0
@@ -32,6 +50,7 @@ class LoreInline(SharedInline, admin.StackedInline[LoreEntry, Character]):
 class LoreAdmin(SharedAdmin[LoreEntry]):
     """For books that are too large for the character's own page."""
 
+    form = LoreForm
     list_display = ("__str__", "character", "enabled", "constant", "order")
     search_fields = ("title", "keys", "content")
     formfield_overrides = text_boxes(4)

@@ -3,7 +3,7 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from characters.fields import StoryTextField, no_ephemeral_markers
-from engine.matching import is_valid_key
+from engine.matching import is_valid_key, split_keys
 from engine.prompt.lore import Logic, Lore
 
 from .character import LIMITED, Character
@@ -32,10 +32,11 @@ class LoreEntry(models.Model):
     keys = models.TextField(
         _("keys"),
         blank=True,
-        validators=[validate_keys],
-        help_text=_("One on each line. /pattern/i is a regular expression."),
+        help_text=_(
+            "One on each line, or separated by commas. /pattern/i is a regular expression."
+        ),
     )
-    secondary_keys = models.TextField(_("secondary keys"), blank=True, validators=[validate_keys])
+    secondary_keys = models.TextField(_("secondary keys"), blank=True)
     logic = models.CharField(_("of those"), max_length=10, choices=_LOGIC, default=Logic.ANY.value)
     enabled = models.BooleanField(_("enabled"), default=True)
     constant = models.BooleanField(_("always known"), default=False)
@@ -62,8 +63,8 @@ class LoreEntry(models.Model):
         return Lore(
             id=self.pk,
             content=self.content,
-            keys=_lines(self.keys),
-            secondary_keys=_lines(self.secondary_keys),
+            keys=split_keys(self.keys),
+            secondary_keys=split_keys(self.secondary_keys),
             logic=Logic(self.logic),
             case_sensitive=self.case_sensitive,
             whole_words=self.whole_words,

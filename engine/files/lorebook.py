@@ -5,7 +5,7 @@ from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from engine.markers import without_ephemeral
-from engine.matching import is_valid_key
+from engine.matching import is_valid_key, split_keys
 from engine.prompt.lore import Logic
 from engine.translation import gettext as _
 
@@ -118,8 +118,11 @@ def write_entry(entry: Entry) -> Json:
     spellings: dict[str, Json] = {
         "title": {"name": entry.title, "comment": entry.title},
         "content": {"content": (decorators[0] if decorators else "") + entry.content},
-        "keys": {"keys": entry.keys.splitlines()},
-        "secondary_keys": {"secondary_keys": entry.secondary_keys.splitlines(), "selective": True},
+        "keys": {"keys": list(split_keys(entry.keys))},
+        "secondary_keys": {
+            "secondary_keys": list(split_keys(entry.secondary_keys)),
+            "selective": True,
+        },
         "order": {"insertion_order": entry.order},
         **{n: {n: now[n]} for n in ("enabled", "constant", "case_sensitive", "priority")},
     }
