@@ -36,7 +36,9 @@ def forget(message: Message, *, keep_corrections: bool = False) -> bool:
     if keep_corrections:
         later = later.exclude(pk__in=corrections(conversation))
     ends = later.values_list("pk", "through_id", "through__is_shown")
-    if message.is_shown and all(is_shown for _pk, _through, is_shown in ends):
+    if conversation.path().filter(pk=message.pk).exists() and all(
+        is_shown for _pk, _through, is_shown in ends
+    ):
         return bool(ends and later.delete())
     below = {message.pk}
     deeper = conversation.messages.filter(depth__gt=message.depth).order_by("depth")
