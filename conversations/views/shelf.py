@@ -1,6 +1,5 @@
 """The list of one's conversations."""
 
-from typing import Any
 from uuid import UUID
 
 from django.contrib import messages
@@ -79,8 +78,11 @@ def export(request: HttpRequest, pk: UUID, extension: str) -> StreamingHttpRespo
     return streamed_attachment(exporting.PIECES[extension](conversation), f"{name}.{extension}")
 
 
-def _row(story: Conversation, hit: searching.Hit | None, search: Search) -> tuple[Any, ...]:
+def _row(
+    story: Conversation, hit: searching.Hit | None, search: Search
+) -> tuple[Conversation, str]:
     if story.is_veiled:
-        return story, why_veiled(), None
+        return story, why_veiled()
     text = (hit and hit.text) or vars(story)["newest"] or ""
-    return story, searching.excerpt(text, search), hit and hit.message_id
+    vars(story)["match"] = hit and hit.message_id
+    return story, searching.excerpt(text, search)
