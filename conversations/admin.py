@@ -7,32 +7,43 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
+from characters.models import Character
 from common.read_only import ReadOnlyAdmin
+from llms.failures import explain
 
+from .ledger import GAVE_WAY
+from .ledger.breakdowns import character_names
 from .ledger.dashboard import dashboard
 from .models import ModelRequest
 
 NOTHING = "-"  # an empty cell would be shown as unknown
 
 
+class SharedCharacterFilter(admin.RelatedFieldListFilter):
+    def field_choices(self, *args: Any, **kwargs: Any) -> Any:
+        shared = Character.objects.filter(owner=None).values_list("pk", flat=True)
+        names = character_names(shared)
+        return [(pk, names[pk]) for pk in shared]
+
+
 @admin.register(ModelRequest)
 class LedgerAdmin(ReadOnlyAdmin):
     list_display = (
-        *("when", "purpose", "model", "prompt_tokens", "cached_tokens", "completion_tokens"),
+        *("when", "purpose", "model", "prompt_tokens", "cached_tokens", "output"),
         *("price", "trouble", "inspector"),
     )
     list_filter = (
         "created",
         "model",
-        ("character", admin.RelatedOnlyFieldListFilter),
+        ("character", SharedCharacterFilter),
         "purpose",
         "miss",
     )
     list_per_page = 50
     empty_value_display = "?"
     fields = (
-        *("created", "purpose", "model", "character", "prompt_tokens", "cached_tokens"),
-        *("written_tokens", "completion_tokens", "cost", "first_text_ms", "had_suggestions"),
+        *("created", "purpose", "model", "played", "prompt_tokens", "cached_tokens"),
+        *("written_tokens", "output", "cost", "first_text_ms", "had_suggestions"),
         *("miss", "failure", "is_fallback"),
     )
 
@@ -49,14 +60,27 @@ class LedgerAdmin(ReadOnlyAdmin):
     def when(self, row: ModelRequest) -> str:
         return f"{row.created:%m-%d %H:%M}"
 
+    @admin.display(description=_("character"))
+    def played(self, row: ModelRequest) -> str:
+        return character_names([row.character_id])[row.character_id]
+
+    @admin.display(description=_("output"), ordering="completion_tokens")
+    def output(self, row: ModelRequest) -> str | None:
+        tokens = row.completion_tokens
+        return None if tokens is None else f"{'≈ ' * row.is_output_estimated}{tokens}"
+
     @admin.display(description=_("cost"), ordering="cost")
     def price(self, row: ModelRequest) -> str | None:
-        return None if row.cost is None else f"{row.cost:.5f}"
+        return None if row.cost is None else f"{'≈ ' * row.is_output_estimated}{row.cost:.5f}"
 
     @admin.display(description=_("miss or failure"))
     def trouble(self, row: ModelRequest) -> str:
-        stood_in = row.is_fallback and not row.failure and str(_("for a model that had failed"))
-        return stood_in or row.get_miss_display() or row.failure or NOTHING
+        found = [row.get_miss_display(), row.is_fallback and _("for a model that had failed")]
+        if row.failure == GAVE_WAY:
+            found.insert(0, _("Gave way to a player's turn."))
+        elif row.failure:
+            found.insert(0, f"{explain(row.failure)} ({row.failure})")
+        return " · ".join(map(str, filter(None, found))) or NOTHING
 
     @admin.display(description="")
     def inspector(self, row: ModelRequest) -> str:

@@ -51,6 +51,7 @@ class Choice:
     prices: Prices | None = None
     local: catalogue.LocalModel | None = None
     fallback_id: int | None = None
+    row_id: int = 0  # of its `LanguageModel`, unless it is the environment's
 
     @property
     def label(self) -> str:
@@ -110,7 +111,8 @@ def choose(row: LanguageModel | None = None) -> Choice:
     if model.provider == "local":
         prices, local = FREE, catalogue.installed(model.name)
         model = replace(model, name=local.name) if local else model
-    return Choice(quirks.applied(model), prices, local, row.fallback_id if row else None)
+    fallback_id, row_id = (row.fallback_id, row.pk or 0) if row else (None, 0)
+    return Choice(quirks.applied(model), prices, local, fallback_id, row_id)
 
 
 @prepared

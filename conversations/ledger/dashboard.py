@@ -11,10 +11,11 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from characters.models import Character
 from conversations.models import ModelRequest
 from llms.models import Quirk
 from llms.quirks import describe
+
+from .breakdowns import character_names, model_names
 
 DAYS = 30
 TABLE_ROWS = 12
@@ -91,8 +92,8 @@ def dashboard(requests: QuerySet[ModelRequest]) -> Row:
         "last_day": days[-1],
         "charts": [_chart(measure, total, rows) for measure in measures],
         "tables": [
-            _table(_("Model"), "model", _busiest(groups, "model")[:TABLE_ROWS], measures),
-            _table(_("Character"), "name", _busiest_characters(requests), measures),
+            _table(_("Model"), _by_model(groups), measures),
+            _table(_("Character"), _by_character(requests), measures),
         ],
         "causes": [(ModelRequest.Cause(cause).label, n) for cause, n in causes],
         "warnings": warnings(),
@@ -149,7 +150,8 @@ def _start_of(day: date) -> datetime:
 def _groups(requests: QuerySet[ModelRequest], day: date) -> list[Any]:
     start = _start_of(day)
     that_day = requests.filter(created__gte=start, created__lt=start + timedelta(1))
-    return list(that_day.values("model", "miss").annotate(**_TOTALS)) if that_day.exists() else []
+    groups = that_day.values("model", "model_row", "miss").annotate(**_TOTALS)
+    return list(groups) if that_day.exists() else []
 
 
 def _sum(groups: list[Row]) -> Row:
@@ -169,15 +171,21 @@ def _busiest(groups: list[Row], field: str) -> list[Row]:
     return sorted(rows, key=lambda row: -row["requests"])
 
 
-def _busiest_characters(requests: QuerySet[ModelRequest]) -> list[Row]:
-    totals: Any = requests.values("character").annotate(**_TOTALS)
-    rows = list(totals.order_by("-requests")[:TABLE_ROWS])
-    found = Character.objects.filter(pk__in=[row["character"] for row in rows])
-    names = dict(found.values_list("pk", "name"))
-    return [{**row, "name": names.get(row["character"])} for row in rows]
+def _by_model(groups: list[Row]) -> list[Row]:
+    names = model_names((group["model"], group["model_row"]) for group in groups)
+    return [{**group, "name": names[group["model"], group["model_row"]]} for group in groups]
 
 
-def _table(title: str, field: str, rows: list[Row], measures: list[Measure]) -> Row:
+def _by_character(requests: QuerySet[ModelRequest]) -> list[Row]:
+    groups: list[Any] = list(requests.values("character").annotate(**_TOTALS))
+    names = character_names(group["character"] for group in groups)
+    return [{**group, "name": names[group["character"]]} for group in groups]
+
+
+def _table(title: str, named: list[Row], measures: list[Measure]) -> Row:
+    rows = _busiest(named, "name")
+    if others := rows[TABLE_ROWS:]:
+        rows[TABLE_ROWS:] = [{"name": _("%s others, together") % len(others), **_sum(others)}]
     columns = [
         [
             (m.label(row), round(share * 100))
@@ -186,4 +194,4 @@ def _table(title: str, field: str, rows: list[Row], measures: list[Measure]) -> 
         for m in measures
     ]
     cells = zip(rows, zip(*columns, strict=True), strict=True)
-    return {"title": title, "rows": [(row[field], row["requests"], line) for row, line in cells]}
+    return {"title": title, "rows": [(row["name"], row["requests"], line) for row, line in cells]}

@@ -75,6 +75,7 @@ def open_entry(
         character_id=conversation.character_id,
         purpose=purpose,
         model=context.choice.label,
+        model_row=context.choice.row_id,
         estimated_tokens=prompt.tokens,
         cut=context.cut,
         last_message_id=context.lines[-1].id if context.lines else None,
@@ -98,6 +99,7 @@ def open_fallback_entry(failed: Entry, choice: Choice, request: Request) -> Entr
         character_id=was.character_id,
         purpose=was.purpose,
         model=choice.label,
+        model_row=choice.row_id,
         is_fallback=True,
         estimated_tokens=request.prompt.tokens,
         change=Cause.MODEL_CHANGED,
@@ -118,6 +120,9 @@ def close_entry(
     if entry.choice.model.explicit_cache:  # first, since a story is locked before any other row
         conversation = Conversation.objects.filter(requests=entry.row)
         conversation.update(held_prefix=outcome.held_prefix)
+    if outcome.uncounted is not None:  # stopped or broken off, and billed all the same
+        output = estimate_tokens("".join(outcome.uncounted))
+        outcome = replace(outcome, usage=replace(outcome.usage, completion_tokens=output))
     usage = outcome.usage
     cost, saved = _money(entry.choice, outcome)
     ModelRequest.objects.filter(pk=entry.row.pk).update(
@@ -126,6 +131,7 @@ def close_entry(
         cached_tokens=usage.cached_tokens,
         written_tokens=outcome.stored_tokens or usage.written_tokens,
         completion_tokens=usage.completion_tokens,
+        is_output_estimated=outcome.uncounted is not None,
         cost=cost,
         saved=saved,
         first_text_ms=outcome.first_text_ms,
@@ -157,7 +163,7 @@ def first_difference(row: ModelRequest, previous: ModelRequest) -> int | None:
 def _change(row: ModelRequest, previous: ModelRequest | None) -> str:
     if previous is None:
         return Cause.FIRST_TURN
-    if previous.model != row.model:
+    if previous.model != row.model or previous.model_row not in (None, row.model_row):
         return Cause.MODEL_CHANGED
     part = first_difference(row, previous)
     if part is None:

@@ -50,6 +50,8 @@ class ModelRequest(models.Model):
     created = models.DateTimeField(_("time"), default=timezone.now, db_index=True)
     purpose = models.CharField(_("purpose"), max_length=12, choices=Purpose)
     model = models.CharField(_("model"), max_length=330)
+    # Which of the admin's models it was, since two can share a name. 0 is the environment's.
+    model_row = models.BigIntegerField(null=True)
     failure = models.CharField(_("failure"), max_length=20, blank=True)
     is_fallback = models.BooleanField(_("for a model that had failed"), default=False)
 
@@ -58,6 +60,7 @@ class ModelRequest(models.Model):
     cached_tokens = _tokens(_("cached"))
     written_tokens = _tokens(_("written"))
     completion_tokens = _tokens(_("output"))
+    is_output_estimated = models.BooleanField(_("output is estimated"), default=False)
     cost = _money(_("cost"))
     saved = _money(_("saved"))  # against the same request with no cache
     first_text_ms = models.PositiveIntegerField(_("first text, ms"), null=True)

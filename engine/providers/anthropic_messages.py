@@ -46,15 +46,22 @@ class Reader:
 
     def read(self, event: Json) -> str:
         match event.get("type"):
-            case "content_block_delta" if dig(event, "delta.type") == "text_delta":
-                return str(dig(event, "delta.text") or "")
+            case "content_block_delta":
+                is_text = dig(event, "delta.type") == "text_delta"
+                text = str(dig(event, "delta.text" if is_text else "delta.thinking") or "")
+                if self._outcome.uncounted is not None:
+                    self._outcome.uncounted.append(text)
+                return text * is_text
             case "content_block_start" if "thinking" in str(dig(event, "content_block.type")):
                 # Its words are often withheld, so the block itself has to count.
                 self._outcome.thought_characters += THOUGHT_CHARACTERS
             case "message_start":
                 self._count(dig(event, "message.usage"))
+                self._outcome.uncounted = []  # its count of output here is a token or two
             case "message_delta":
                 self._count(event.get("usage"))
+                if count(event, "usage.output_tokens") is not None:
+                    self._outcome.uncounted = None
                 if ending := dig(event, "delta.stop_reason"):
                     self._end(ending)
             case "error":

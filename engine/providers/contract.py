@@ -117,6 +117,7 @@ class Outcome:
     was_prefilled: bool = False
     thought_characters: int = 0
     learnt: dict[str, str | None] = field(default_factory=dict)  # quirks; None: it no longer has it
+    uncounted: list[str] | None = None  # output so far, from a provider that counts it at the end
 
 
 class Failure(StrEnum):
