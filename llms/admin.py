@@ -6,7 +6,7 @@ from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from common.admin import SharedAdmin
+from common.admin import SharedAdmin, characters_using
 from engine.providers import ModelError
 
 from . import quirks
@@ -43,6 +43,16 @@ class LanguageModelAdmin(SharedAdmin[LanguageModel]):
     def adjustments(self, row: LanguageModel) -> str:
         learnt = quirks.report(choose(row).model) if row.pk else []
         return "\n".join([*learnt, gettext("Saving forgets these.")]) if learnt else "-"
+
+    def users_of(self, row: LanguageModel) -> list[str]:
+        default = gettext("%s is the site's default. The environment's model takes its place.")
+        fallback = gettext("%(other)s falls back on %(model)s, and will have no fallback.")
+        others = LanguageModel.objects.filter(fallback=row)
+        return [
+            *[default % row] * row.is_default,
+            *(fallback % {"other": other, "model": row} for other in others),
+            *characters_using(row),
+        ]
 
     def save_model(self, request: HttpRequest, obj: LanguageModel, form: Any, change: bool) -> None:
         is_tested = request.POST.get("_continue") == "test"

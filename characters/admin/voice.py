@@ -16,7 +16,7 @@ from django.utils.translation import gettext_lazy as _
 from characters.media import bytes_response
 from characters.models import Voice
 from characters.tasks import install_voice
-from common.admin import SharedAdmin
+from common.admin import SharedAdmin, characters_using
 from engine import hub
 from engine.speech import piper
 from engine.speech.errors import SpeechError
@@ -83,6 +83,10 @@ class VoiceAdmin(SharedAdmin[Voice]):
             path("<int:pk>/preview/", view, name="characters_voice_preview"),
             *super().get_urls(),
         ]
+
+    def users_of(self, row: Voice) -> list[str]:
+        narrator = _("%s is a narrator, and reads other characters' actions.")
+        return [*[narrator % row] * row.is_narrator, *characters_using(row)]
 
     def save_model(self, request: HttpRequest, obj: Voice, form: Any, change: bool) -> None:
         super().save_model(request, obj, form, change)
