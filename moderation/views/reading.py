@@ -19,12 +19,11 @@ from moderation import actions, audit
 from moderation.access import access_transcript, moderators_only
 from moderation.exports import stream
 from moderation.forms import ActionForm, NoteForm
+from moderation.history import SHOWN_ACTIONS, history  # noqa: F401 (released here)
 from moderation.models import Action, Report
 from moderation.transcript import PAGE_SIZE, Transcript, each_row
 
 from .lists import queue_filter
-
-SHOWN_ACTIONS = 20
 
 
 @moderators_only
@@ -132,6 +131,6 @@ def _page(
         "chosen": action.message,
         "form": form,
         "kinds": [kind for kind in Action.Kind if action.report or kind != Action.Kind.DISMISS],
-        "history": action.user.actions.all()[:SHOWN_ACTIONS],
+        "history": history(action.user, conversation, action.report),
     }
     return render(request, "moderation/transcript.html", context)
