@@ -1,12 +1,16 @@
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from common.batches import about_to_delete
+from common.refusal import Refusal
 
 from .models import Character
 
 
 def delete_private(character: Character) -> None:
     """With its stories, which are all its owner's."""
+    if character.conversations.filter(is_locked=True).exists():
+        raise Refusal(_("A moderator has locked a story with this character, so it must stay."))
     about_to_delete.send(Character, instance=character)
     with transaction.atomic():
         character.conversations.all().delete()  # any begun meanwhile

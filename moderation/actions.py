@@ -30,6 +30,8 @@ def take(moderator: User, action: Action) -> None:
     }
     if target.get(Kind(action.kind), action.user) is None:
         raise Refusal(_("What that applies to no longer exists."))
+    if action.kind == Kind.DISMISS and action.user == moderator and not moderator.is_superuser:
+        raise Refusal(_("This is about you, so another moderator must decide it."))
     if action.kind == Kind.WARN and not action.note:
         raise Refusal(_("Write the warning as the note. The player will read it."))
     if action.kind == Kind.SUSPEND:
@@ -47,6 +49,8 @@ def take(moderator: User, action: Action) -> None:
 
 @transaction.atomic
 def undo(moderator: User, action: Action, note: str) -> None:
+    if action.user == moderator and action.moderator != moderator.username:
+        raise Refusal(_("This is about you, so another moderator must decide it."))
     if Action.objects.filter(pk=action.pk, undone=None).update(undone=timezone.now()):
         action.refresh_from_db()
         _apply(action)

@@ -33,7 +33,11 @@ def private_character(request: HttpRequest, slug: str = "") -> HttpResponse:
         get_object_or_404(Character, owner=user, slug=slug) if slug else Character(owner=user)
     )
     if slug and "delete" in request.POST:
-        delete_private(character)
+        try:
+            delete_private(character)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+            return redirect(request.path)
         return redirect("gallery")
     form = PrivateCharacterForm(request.POST or None, request.FILES or None, instance=character)
     if _saved(request, form, None if slug else lambda: require_room_for_private(user)):

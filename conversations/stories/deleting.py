@@ -27,13 +27,17 @@ def delete_conversation(conversation_id: UUID) -> None:
     purge(conversation_id)
 
 
-def unlist(conversation_id: UUID, *, even_if_locked: bool = False) -> None:
+def unlist(conversation_id: UUID) -> None:
+    clips.forget(_unlist(conversation_id).owner_id)
+
+
+def _unlist(conversation_id: UUID, *, even_if_locked: bool = False) -> Conversation:
     with live.changing(conversation_id) as change:
         if not even_if_locked:
             require_unlocked(change.conversation)
         request_stop(conversation_id)
         Conversation.objects.filter(pk=conversation_id).update(unlisted_since=_DELETED)
-    clips.forget(change.conversation.owner_id)
+    return change.conversation
 
 
 def purge(conversation_id: UUID) -> None:
@@ -61,7 +65,9 @@ def purge_abandoned(before: datetime) -> None:
 def _delete_stories_of(instance: User | Character, **kwargs: Any) -> None:
     for pk in list(instance.conversations.values_list("pk", flat=True)):
         with suppress(Conversation.DoesNotExist):  # a second click was first
-            unlist(pk, even_if_locked=True)
+            _unlist(pk, even_if_locked=isinstance(instance, User))
+    if owner_id := instance.pk if isinstance(instance, User) else instance.owner_id:
+        clips.forget(owner_id)
     field, ledger_field = ("owner", "user") if isinstance(instance, User) else ("character",) * 2
     unlisted = Conversation.with_unlisted.filter(**{field: instance}).exclude(unlisted_since=None)
     queued(unlisted.update, unlisted_since=_DELETED)  # which ends any import

@@ -75,7 +75,10 @@ def export_transcript(request: HttpRequest, pk: UUID, extension: str) -> Streami
 def undo(request: HttpRequest, pk: int) -> HttpResponse:
     action, form = get_object_or_404(Action, pk=pk), NoteForm(request.POST)
     if form.is_valid():
-        actions.undo(signed_in(request), action, form.cleaned_data["note"])
+        try:
+            actions.undo(signed_in(request), action, form.cleaned_data["note"])
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
     for errors in form.errors.values():
         messages.error(request, str(errors[0]))
     back = request.POST.get("next", "")
