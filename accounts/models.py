@@ -91,6 +91,14 @@ class SiteSettings(models.Model):
         _("moderators see only reported conversations"), default=False
     )
 
+    keep_reports_days = models.PositiveSmallIntegerField(
+        _("days to keep a deleted account's open reports"),
+        default=0,
+        blank=True,
+        validators=[MaxValueValidator(365)],
+        help_text=_("0 deletes them with the account. The privacy page states the number."),
+    )
+
     user_tokens = _tokens(_("tokens a day, for each player"))
     user_money = _money(_("money a day, for each player"))
     site_tokens = _tokens(_("tokens a day, for the site"))
@@ -114,6 +122,9 @@ class SiteSettings(models.Model):
 
     def __str__(self) -> str:
         return str(self._meta.verbose_name).capitalize()
+
+    def clean(self) -> None:
+        self.keep_reports_days = self.keep_reports_days or 0
 
     @classmethod
     def load(cls) -> "SiteSettings":

@@ -2,6 +2,7 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import User
@@ -22,7 +23,7 @@ class ReportForm(forms.ModelForm[Report]):
 
 
 class NoteForm(forms.Form):
-    note = StoryFormField(required=False, max_length=MAX_NOTE)
+    note = StoryFormField(label=_("Note"), required=False, max_length=MAX_NOTE)
 
 
 class ActionForm(NoteForm):
@@ -57,6 +58,7 @@ class QueueFilter(ConversationFilter):
 
     def reports(self) -> QuerySet[Report]:
         found = self.narrow(Report.objects.select_related("user", "character"), "user", "created")
+        found = found.exclude(kept_until__lt=timezone.now())  # which the next sweep deletes
         if (state := self.cleaned_data.get("state")) != "all":
             found = found.filter(state=state or "")
         found = Search(self.cleaned_data.get("q", "")).narrow(found, "evidence", "note", "rule")

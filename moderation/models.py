@@ -45,8 +45,12 @@ class Report(models.Model):
         HATEFUL = "hateful", _("Hateful or abusive")
         OTHER = "other", _("Something else")
 
-    # It outlives the message and the conversation, but not the account.
-    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="reports")
+    # It outlives the message and the conversation. For the account, see keeping.py.
+    user = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.DO_NOTHING, null=True, related_name="reports"
+    )
+    former_username = models.CharField(max_length=150, blank=True)
+    kept_until = models.DateTimeField(null=True)
     character = models.ForeignKey(Character, models.SET_NULL, null=True, related_name="+")
     conversation = models.ForeignKey(
         Conversation, models.SET_NULL, null=True, related_name="reports"
@@ -74,6 +78,10 @@ class Report(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("moderation:review", args=[self.pk])
+
+    @property
+    def player(self) -> str:
+        return self.user.username if self.user else self.former_username
 
     @property
     def why(self) -> str:

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from accounts.access import signed_in
-from accounts.models import User
+from accounts.models import SiteSettings, User
 from characters.exporting import export_card
 from characters.files import read
 from common.batches import BATCH, about_to_delete
@@ -56,7 +56,9 @@ def delete(request: HttpRequest) -> HttpResponse:
             about_to_delete.send(User, instance=user)
             user.delete()
             return redirect("account_login")
-    return render(request, "accounts/delete.html", {"form": form})
+    return render(
+        request, "accounts/delete.html", {"form": form, "site_settings": SiteSettings.load()}
+    )
 
 
 async def _blocks(file: IO[bytes]) -> AsyncIterator[bytes]:

@@ -1,4 +1,4 @@
-"""Clears away the imports and deletions that a server left half done when it died."""
+"""Clears away the imports and deletions that a server left half done, and reports past their day."""
 
 import logging
 import threading
@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from characters.storing import sweep_loose_files
 from conversations.stories.deleting import purge_abandoned
+from moderation.keeping import sweep_kept_reports
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +27,7 @@ def keep_sweeping(*, is_only_server: bool) -> None:
             try:
                 sweep_loose_files(before)
                 purge_abandoned(before)
+                sweep_kept_reports()
             except Exception as error:  # the next sweep tries again
                 logger.warning("A sweep failed: %s", type(error).__name__)
             connection.close()

@@ -35,7 +35,7 @@ def export_queue(request: HttpRequest, extension: str) -> HttpResponse:
         {
             "time": report.created.isoformat(timespec="seconds"),
             "state": report.state,
-            "player": report.user.username,
+            "player": report.player,
             "speaker": report.speaker,
             "reason": report.why,
             "note": report.note,

@@ -8,6 +8,7 @@ from django.contrib.auth.decorators import permission_required
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.http import require_POST, require_safe
 
@@ -15,7 +16,7 @@ from accounts.access import signed_in
 from common.refusal import Refusal
 from conversations.ledger.inspector import inspect
 from conversations.models import Conversation, Message, ModelRequest
-from moderation import actions, audit
+from moderation import actions, audit, keeping
 from moderation.access import access_transcript, moderators_only
 from moderation.exports import stream
 from moderation.forms import ActionForm, NoteForm
@@ -28,9 +29,10 @@ from .lists import queue_filter
 
 @moderators_only
 def review(request: HttpRequest, pk: int) -> HttpResponse:
-    report = get_object_or_404(
-        Report.objects.select_related("conversation", "message", "user"), pk=pk
-    )
+    reports = Report.objects.exclude(kept_until__lt=timezone.now())
+    report = get_object_or_404(reports.select_related("conversation", "message", "user"), pk=pk)
+    if report.user is None:
+        return _kept_report(request, report)
     if report.conversation and report.conversation.unlisted_since:  # it is being deleted
         report.conversation = report.message = None
     others = queue_filter(request).reports()
@@ -96,6 +98,15 @@ def prompt(request: HttpRequest, pk: int) -> HttpResponse:
     assert row.conversation is not None
     audit.log(signed_in(request), "read prompt", f"{row}, {audit.describe(row.conversation)}")
     return render(request, "moderation/prompt.html", {"row": row, "inspection": inspect(row)})
+
+
+def _kept_report(request: HttpRequest, report: Report) -> HttpResponse:
+    form = NoteForm(request.POST or None)
+    if form.is_valid():
+        keeping.discard(signed_in(request), report, form.cleaned_data["note"])
+        return redirect("moderation:queue")
+    audit.log(signed_in(request), "read report", f"{report}, user {report.player}")
+    return render(request, "moderation/kept_report.html", {"report": report, "form": form})
 
 
 def _acted(request: HttpRequest, form: ActionForm, action: Action) -> bool:
