@@ -1,3 +1,4 @@
+import json
 from typing import Any
 
 import allauth.account.admin
@@ -7,6 +8,7 @@ from allauth.account.models import EmailAddress
 from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.contrib import admin, messages
+from django.contrib.admin.models import LogEntry
 from django.contrib.admin.utils import unquote
 from django.contrib.auth import admin as auth_admin
 from django.contrib.auth.decorators import login_not_required
@@ -16,6 +18,7 @@ from django.db.models import QuerySet
 from django.forms import CheckboxSelectMultiple
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils import translation
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -35,6 +38,11 @@ def _address(request: HttpRequest, path: str) -> str:
 
 def _role(group: Group) -> str:
     return str(LABELS.get(group.name, group.name))
+
+
+def _standing(values: dict[str, Any]) -> set[str]:
+    flags = {"is_superuser": "Owner", "is_active": "sign-in"}
+    return {group.name for group in values["groups"]} | {flags[f] for f in flags if values.get(f)}
 
 
 class RoleFilter(admin.RelatedFieldListFilter):
@@ -74,6 +82,18 @@ class UserAdmin(SharedAdmin[User], auth_admin.UserAdmin[User]):
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
         obj.is_staff |= obj.is_superuser
         super().save_model(request, obj, form, change)
+
+    def construct_change_message(self, request: HttpRequest, form: Any, *args: Any) -> Any:
+        """The audit log's note, so it says what was given and what taken."""
+        described = super().construct_change_message(request, form, *args)
+        if "groups" not in form.fields:
+            return described
+        before, after = _standing(form.initial), _standing({**form.initial, **form.cleaned_data})
+        changes = [f"Gave: {name}." for name in sorted(after - before)]
+        changes += [f"Took: {name}." for name in sorted(before - after)]
+        with translation.override("en"):
+            fields = LogEntry(change_message=json.dumps(described)).get_change_message()
+        return " ".join([fields, *changes]) if changes else described
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Listing what goes with them would show private names.
