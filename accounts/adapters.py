@@ -10,9 +10,10 @@ from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.mfa.adapter import DefaultMFAAdapter
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.db import transaction
+from django.db import IntegrityError, transaction
 from django.db.models import F
 from django.http import HttpRequest
+from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
@@ -34,13 +35,23 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             return Invitation.usable(request.session.get(INVITATION, "")).exists()
         return mode == SiteSettings.SignUp.OPEN and owner.exists()
 
+    def clean_username(self, username: str, shallow: bool = False) -> str:
+        if not shallow and User.named_like(username).exists():
+            raise self.validation_error("username_taken")
+        return str(super().clean_username(username, shallow))
+
     @transaction.atomic
     def save_user(self, request: HttpRequest, user: User, form: Any, commit: bool = True) -> Any:
         if SiteSettings.load().sign_up == SiteSettings.SignUp.INVITATION:
-            invitation = Invitation.usable(request.session.pop(INVITATION, ""))
+            invitation = Invitation.usable(request.session.get(INVITATION, ""))
             if not invitation.update(uses_left=F("uses_left") - 1):
                 raise PermissionDenied  # someone else used it in the same moment
-        user = super().save_user(request, user, form)
+        try:
+            user = super().save_user(request, user, form)
+        except IntegrityError:  # from another tab, in the same moment
+            messages.error(request, self.error_messages["username_taken"])
+            raise ImmediateHttpResponse(redirect("account_signup")) from None
+        request.session.pop(INVITATION, None)
         roles.grant(user, roles.PLAYER)
         return user
 

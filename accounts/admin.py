@@ -29,7 +29,7 @@ from common.merging import MergingForm
 from .access import signed_in
 from .adapters import password_reset_path
 from .models import Invitation, SiteSettings, User
-from .roles import LABELS
+from .roles import LABELS, update_staff_flag
 
 
 def _address(request: HttpRequest, path: str) -> str:
@@ -72,7 +72,12 @@ class UserAdmin(SharedAdmin[User], auth_admin.UserAdmin[User]):
         return everyone if signed_in(request).is_superuser else everyone.filter(is_superuser=False)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
-        return () if signed_in(request).is_superuser and obj != request.user else ("is_superuser",)
+        if obj == request.user:  # so that the site always has an owner who can sign in
+            return ("is_superuser", "is_active")
+        return () if signed_in(request).is_superuser else ("is_superuser",)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        return obj != request.user and super().has_delete_permission(request, obj)
 
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         field = db_field.formfield(widget=CheckboxSelectMultiple, help_text="", label=_("Roles"))
@@ -80,8 +85,8 @@ class UserAdmin(SharedAdmin[User], auth_admin.UserAdmin[User]):
         return field
 
     def save_model(self, request: HttpRequest, obj: User, form: Any, change: bool) -> None:
-        obj.is_staff |= obj.is_superuser
         super().save_model(request, obj, form, change)
+        update_staff_flag(obj, "post_save", None)
 
     def construct_change_message(self, request: HttpRequest, form: Any, *args: Any) -> Any:
         """The audit log's note, so it says what was given and what taken."""
@@ -97,7 +102,9 @@ class UserAdmin(SharedAdmin[User], auth_admin.UserAdmin[User]):
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         # Listing what goes with them would show private names.
-        return [str(user) for user in objs], {User._meta.verbose_name_plural: len(objs)}, set(), []
+        counts = {User._meta.verbose_name_plural: len(objs)}
+        refusals = [_("Your own account can be deleted only under Account.")]
+        return [*map(str, objs)], counts, set(), refusals * (request.user in objs)
 
     def delete_view(self, request: HttpRequest, object_id: str, extra_context: Any = None) -> Any:
         user = self.get_object(request, unquote(object_id))

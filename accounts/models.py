@@ -3,6 +3,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.auth.models import AbstractUser
+from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models
 from django.urls import reverse
@@ -36,6 +37,14 @@ class User(AbstractUser):
             if kwargs.get("update_fields"):
                 kwargs["update_fields"] = {*kwargs["update_fields"], "times_turned_off"}
         super().save(*args, **kwargs)
+
+    def validate_unique(self, exclude: Any = None) -> None:
+        super().validate_unique(exclude)
+        # Two that are alike from before this rule can still be edited.
+        is_new = not User.objects.filter(pk=self.pk or 0, username=self.username).exists()
+        others = User.named_like(self.username).exclude(pk=self.pk or 0)
+        if is_new and "username" not in (exclude or ()) and others.exists():
+            raise ValidationError({"username": self.unique_error_message(User, ["username"])})
 
     @classmethod
     def named_like(cls, username: str) -> "models.QuerySet[User]":
