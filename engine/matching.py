@@ -2,6 +2,7 @@
 
 import time
 import unicodedata
+from collections.abc import Container
 from math import prod
 from threading import Lock
 
@@ -28,6 +29,10 @@ _SPACED = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{
 _IS_SPACED = regex.compile(_SPACED, regex.V1)
 
 
+def is_pattern(key: str) -> bool:
+    return key.startswith("/") and _SLASHED.fullmatch(key) is not None
+
+
 def is_valid_key(key: str) -> bool:
     return not _SLASHED.fullmatch(key) or _regex_key(key) is not None
 
@@ -43,8 +48,9 @@ def split_keys(text: str) -> tuple[str, ...]:
 class Scan:
     """One text, to look for many keys in."""
 
-    def __init__(self, text: str) -> None:
-        self._text = text
+    def __init__(self, text: str, edges: Container[int] = ()) -> None:
+        """`edges` are further places where a word may begin or end, in a text already folded."""
+        self._text, self._edges = text, edges
         self._plain = unicodedata.normalize("NFKC", text)  # full-width letters are letters
         self._folded = self._plain.casefold()
         self._seconds_left = ALL_REGEX_SECONDS
@@ -52,13 +58,14 @@ class Scan:
         self.given_up = 0  # how many patterns were too slow to finish
 
     def has(self, key: str, *, case_sensitive: bool = False, whole_words: bool = True) -> bool:
-        if key.startswith("/") and _SLASHED.fullmatch(key):
+        if is_pattern(key):
             return self._has_regex(key)
         key = unicodedata.normalize("NFKC", key)
         text, key = (self._plain, key) if case_sensitive else (self._folded, key.casefold())
         start = text.find(key) if key else -1
         while start >= 0:
-            if not whole_words or not (_joined(text, start) or _joined(text, start + len(key))):
+            ends = (end for end in (start, start + len(key)) if end not in self._edges)
+            if not whole_words or not any(_joined(text, end) for end in ends):
                 return True
             start = text.find(key, start + 1)
         return False

@@ -1,20 +1,39 @@
 from typing import Any
 
-from django.contrib import admin
+from django.contrib import admin, messages
 from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from common.admin import SharedAdmin
+from common.queueing import enqueue
 from common.read_only import ReadOnlyAdmin
+from engine.matching import split_keys
 
 from .audit import EVENTS
 from .models import AuditEntry, WordRule
+from .tasks import check_earlier_words
 
 
 @admin.register(WordRule)
 class WordRuleAdmin(SharedAdmin[WordRule]):
     list_display = ("name", "enabled")
+    actions = ("check_earlier",)
+
+    def save_model(self, request: HttpRequest, obj: WordRule, form: Any, change: bool) -> None:
+        super().save_model(request, obj, form, change)
+        for line in [line for line in obj.words.splitlines() if len(split_keys(line)) > 1][:1]:
+            advice = _("“%s” is read as one phrase. Put separate words on separate lines.")
+            messages.warning(request, advice % line[:60])
+
+    @admin.action(description=_("Run over earlier messages"), permissions=["change"])
+    def check_earlier(self, request: HttpRequest, rules: QuerySet[WordRule]) -> None:
+        ids, actor = list(rules.values_list("pk", flat=True)), request.user.get_username()
+        if enqueue(check_earlier_words, ids, actor, priority=9).result():
+            begun = _("It has begun. Matches join the queue, and the audit log says when it ends.")
+            messages.success(request, begun)
+        else:
+            messages.error(request, _("The workers could not be reached, so it has not begun."))
 
 
 class EventFilter(admin.SimpleListFilter):

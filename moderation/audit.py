@@ -21,6 +21,7 @@ EVENTS = {
     "export transcript": _("Export a transcript"),
     **dict(Action.Kind.choices),
     **{f"undo {kind}": format_lazy("{}: {}", _("Undo"), kind.label) for kind in Action.Kind},
+    "ran rules": _("Ran word rules over earlier messages"),
     "admin add": _("Add in admin"),
     "admin change": _("Change in admin"),
     "admin delete": _("Delete in admin"),

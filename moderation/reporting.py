@@ -1,22 +1,24 @@
 """How a message gets into the queue: by its player, or by a word rule."""
 
-import unicodedata
+from collections import Counter
+from contextlib import suppress
 from typing import Any
+from uuid import UUID
 
-import regex
+from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
 from accounts import quotas
 from common.batches import in_batches
+from common.database import queued
 from conversations import live
-from conversations.models import Message
+from conversations.models import Conversation, Message
 from engine.markers.lookalikes import escaped
-from engine.matching import Scan
 
 from .models import Report, WordRule
+from .rules import Rules
 
-MAX_FLAGS_AT_ONCE = 20  # for one imported chat
-_DISGUISES = regex.compile(r"[\p{Cf}*]")
+MAX_FLAGS_AT_ONCE = 500  # in one story. The last says how many are left for another run.
 
 
 def file_report(message: Message, **fields: Any) -> Report:
@@ -41,33 +43,36 @@ def report_once(message: Message, reason: str, note: str) -> None:
             file_report(message, reason=reason, note=note)
 
 
-def apply_rules(messages: QuerySet[Message]) -> None:
-    enabled = WordRule.objects.filter(enabled=True).order_by("pk")
-    rules = [(rule, list(map(_key, rule.words.splitlines()))) for rule in enabled]
-    flagged = 0
+def apply_rules(messages: QuerySet[Message], rule_ids: list[int] | None = None) -> int:
+    """By default, every rule that is enabled. Returns how many reports it filed."""
+    chosen = {"enabled": True} if rule_ids is None else {"pk__in": rule_ids}
+    rules = Rules(WordRule.objects.filter(**chosen).order_by("pk"))
+    found, last = Counter[UUID](), {}
     for message in in_batches(messages.defer("source")):
-        versions = [message.display_text]
-        if message.is_edited:  # perhaps before this task got to it
-            versions += [edit.display_text for edit in message.edits.reverse()[:1]]
-        for text in versions:
-            scan = Scan(_plain(text))
-            for rule, keys in rules:
-                is_broken = any(scan.has(key, whole_words=rule.whole_words) for key in keys)
-                if (
-                    is_broken
-                    and not message.reports.filter(rule=rule.name, evidence=escaped(text)).exists()
-                ):
-                    message.text = text
-                    file_report(message, rule=rule.name)
-                    flagged += 1
-        if flagged >= MAX_FLAGS_AT_ONCE:
-            return
+        story = message.conversation_id
+        for text in _versions(message):
+            for rule, note in rules.broken_by(text):
+                if message.reports.filter(rule=rule.name, evidence=escaped(text)).exists():
+                    continue
+                found[story] += 1
+                if found[story] <= MAX_FLAGS_AT_ONCE:
+                    last[story] = queued(_flag, message, text, rule.name, note)
+    for story, count in found.items():
+        if count > MAX_FLAGS_AT_ONCE:
+            more = count - MAX_FLAGS_AT_ONCE
+            note = f"{more} more in this story are not listed yet. Run the rule again for them."
+            queued(Report.objects.filter(pk=last[story]).update, note=note)
+    return sum(min(count, MAX_FLAGS_AT_ONCE) for count in found.values())
 
 
-def _key(line: str) -> str:
-    return line.strip() if line.strip().startswith("/") else _plain(line).strip()
+def _versions(message: Message) -> list[str]:
+    """It may have been edited before this got to it."""
+    earlier = message.edits.reverse()[:1] if message.is_edited else ()
+    return [message.display_text, *(edit.display_text for edit in earlier)]
 
 
-def _plain(text: str) -> str:
-    """Full-width letters, emphasis and invisible characters do not hide a word."""
-    return _DISGUISES.sub("", unicodedata.normalize("NFKC", text))
+def _flag(message: Message, text: str, rule: str, note: str) -> int:
+    with suppress(Conversation.DoesNotExist, IntegrityError), transaction.atomic():  # deleted
+        message.text = text
+        return file_report(message, rule=rule, note=note).pk
+    return 0

@@ -2,7 +2,7 @@ from typing import Any
 
 from celery import shared_task
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
 from common.prepared import prepared
@@ -10,13 +10,25 @@ from common.queueing import enqueue
 from conversations.models import Conversation, Message
 from conversations.stories import signals
 
-from .models import WordRule
+from .models import AuditEntry, WordRule
 from .reporting import apply_rules
 
 
 @shared_task
 def check_words(lookup: dict[str, Any]) -> None:
     apply_rules(Message.objects.filter(**lookup))
+
+
+@shared_task
+def check_earlier_words(rule_ids: list[int], asked_by: str) -> None:
+    # The site's own greetings are nobody's doing, and would be flagged once for every story.
+    greetings = Q(greeting__character__owner=None, greeting__isnull=False, is_edited=False)
+    listed = Message.objects.filter(conversation__unlisted_since=None)
+    flagged = apply_rules(listed.exclude(greetings), rule_ids)
+    names = ", ".join(WordRule.objects.filter(pk__in=rule_ids).values_list("name", flat=True))
+    AuditEntry.objects.create(
+        actor=asked_by, event="ran rules", subject=names[:400], note=f"New reports: {flagged}."
+    )
 
 
 @receiver(signals.written)

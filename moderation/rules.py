@@ -1,0 +1,36 @@
+"""Word rules, applied to a message as its page shows it."""
+
+from collections.abc import Iterable, Iterator
+
+from engine import reading
+from engine.matching import Scan, is_pattern
+
+from .models import WordRule
+
+TOO_SLOW = "A pattern was too slow to finish on this message, so it may or may not match."
+
+
+class Rules:
+    def __init__(self, rules: Iterable[WordRule]) -> None:
+        self._keys = [(rule, [*map(_key, rule.words.splitlines())]) for rule in rules]
+
+    def broken_by(self, text: str) -> Iterator[tuple[WordRule, str]]:
+        """Each with a note for the moderator."""
+        shown, edges = reading.plain_with_edges(text)
+        apart = " ".join(
+            shown[a:b] for a, b in zip([0, *sorted(edges)], sorted(edges), strict=False)
+        )
+        # For a pattern's \b, words apart; and as typed, since the model also reads a link's address.
+        others = dict.fromkeys([" ".join(apart.split()), reading.plain(text), text])
+        scans = [Scan(shown, edges), *(Scan(other) for other in others if other != shown)]
+        for rule, keys in self._keys:
+            given_up = sum(scan.given_up for scan in scans)
+            if any(scan.has(key, whole_words=rule.whole_words) for scan in scans for key in keys):
+                yield rule, ""
+            elif sum(scan.given_up for scan in scans) > given_up:
+                yield rule, TOO_SLOW
+
+
+def _key(line: str) -> str:
+    line = line.strip()
+    return f"{line}i" if is_pattern(line) else reading.plain(line).strip()
