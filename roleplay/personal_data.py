@@ -7,6 +7,7 @@ from io import TextIOWrapper
 from typing import IO, Any
 
 from allauth.account.forms import ReauthenticateForm
+from django.contrib import messages
 from django.contrib.auth import logout
 from django.core.serializers.json import DjangoJSONEncoder
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
@@ -19,6 +20,7 @@ from accounts.models import SiteSettings, User
 from characters.exporting import export_card
 from characters.files import read
 from common.batches import BATCH, about_to_delete
+from common.drafts import forget_drafts
 from conversations.models import Conversation, MessageEdit, ModelRequest
 from conversations.stories.exporting import jsonl_pieces
 from engine.files.documents import Warnings
@@ -55,6 +57,8 @@ def delete(request: HttpRequest) -> HttpResponse:
             logout(request)
             about_to_delete.send(User, instance=user)
             user.delete()
+            forget_drafts(request)
+            messages.success(request, _("Your account has been deleted."))
             return redirect("account_login")
     return render(
         request, "accounts/delete.html", {"form": form, "site_settings": SiteSettings.load()}

@@ -97,6 +97,7 @@ TEMPLATES = [
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
                 "moderation.views.player.unread_warnings",
+                "common.drafts.drafts_to_forget",
             ],
             "builtins": ["common.once"],
         },

@@ -14,6 +14,7 @@ from accounts.access import signed_in
 from characters.access import why_veiled
 from characters.models.character import with_pictures
 from characters.views.gallery import search_query
+from common.drafts import forget_drafts
 from common.queueing import enqueue
 from common.refusal import Refusal
 from common.searching import Search
@@ -64,6 +65,7 @@ def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
             enqueue(tasks.purge_story, str(pk), priority=9)
         else:
             deleting.delete_conversation(pk)
+        forget_drafts(request, str(pk))
     except Refusal as refusal:
         messages.error(request, str(refusal))
     return redirect("stories")
