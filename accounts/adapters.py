@@ -3,8 +3,9 @@
 import logging
 from typing import Any
 
-from allauth.account.adapter import DefaultAccountAdapter
+from allauth.account.adapter import DefaultAccountAdapter, get_adapter
 from allauth.account.forms import default_token_generator
+from allauth.account.signals import password_reset
 from allauth.account.utils import user_pk_to_url_str
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.mfa.adapter import DefaultMFAAdapter
@@ -12,6 +13,7 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db import IntegrityError, transaction
 from django.db.models import F
+from django.dispatch import receiver
 from django.http import HttpRequest
 from django.shortcuts import redirect
 from django.urls import reverse
@@ -83,6 +85,12 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
             self.request.mail_failed = True
             advice = _("So no mail was sent to confirm your address. Try again under Account.")
             messages.error(self.request, f"{cause} {advice}")
+
+
+@receiver(password_reset)
+def _lift_throttle(request: HttpRequest, user: User, **kwargs: Any) -> None:
+    """allauth lifts it for mail addresses only, and people sign in here by username."""
+    get_adapter(request)._delete_login_attempts_cached_email(request, username=user.username)
 
 
 class MFAAdapter(DefaultMFAAdapter):  # type: ignore[misc]
