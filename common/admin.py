@@ -64,14 +64,3 @@ class SharedAdmin(_Merging, SearchingAdmin[Row]):
     def log_deletions(self, request: HttpRequest, queryset: QuerySet[Row]) -> Any:
         # Django writes several at once with no signal, and the audit log follows that signal.
         return [super(SharedAdmin, self).log_deletions(request, [row]) for row in queryset]  # type: ignore[arg-type]
-
-
-def characters_using(row: Any) -> list[str]:
-    """For a voice or a model. Private characters are counted, and not named."""
-    named = _("%(character)s uses %(row)s, and will be kept, with the site's usual one instead.")
-    shared = row.character_set.filter(owner=None).values_list("name", flat=True)
-    lines = [named % {"character": name, "row": row} for name in shared]
-    if private := row.character_set.exclude(owner=None).count():
-        counted = _("Players' private characters that use %(row)s: %(count)s.")
-        lines.append(counted % {"row": row, "count": private})
-    return lines

@@ -102,7 +102,7 @@ class MergingForm(forms.Form):
             for name, value in {**changes, SEEN: self[SEEN].initial}.items():
                 sent = self.fields[name].prepare_value(value)
                 values = sent if isinstance(sent, list) else [sent]
-                self.data.setlist(self.add_prefix(name), [*map(_as_text, values)])  # type: ignore[attr-defined]
+                self.data.setlist(self.add_prefix(name), [*map(_as_text, values)])
         return clashes
 
     def _describe(self, name: str, mine: str, theirs: str) -> str:

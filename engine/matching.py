@@ -39,7 +39,7 @@ def is_valid_key(key: str) -> bool:
 
 def split_keys(text: str) -> tuple[str, ...]:
     """Keys are separated by lines or commas, but a comma in a /pattern/ is part of it."""
-    keys = []
+    keys: list[str] = []
     for line in filter(None, map(str.strip, text.split("\n"))):
         keys += _KEY.findall(line) if _COMMA.search(line) else [line]
     return tuple(filter(None, map(str.strip, keys)))

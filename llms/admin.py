@@ -6,11 +6,12 @@ from django.http import HttpRequest
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from common.admin import SharedAdmin, characters_using
+from common.admin import SharedAdmin
 from engine.providers import ModelError
 
 from . import quirks
 from .choice import choose
+from .dependants import characters_using
 from .failures import explain
 from .keys import KeyForm
 from .models import SAMPLING, LanguageModel, Quirk

@@ -1,6 +1,7 @@
 """Word rules, applied to a message as its page shows it."""
 
 from collections.abc import Iterable, Iterator
+from itertools import pairwise
 
 from engine import reading
 from engine.matching import Scan, is_pattern
@@ -17,11 +18,9 @@ class Rules:
     def broken_by(self, text: str) -> Iterator[tuple[WordRule, str]]:
         """Each with a note for the moderator."""
         shown, edges = reading.plain_with_edges(text)
-        apart = " ".join(
-            shown[a:b] for a, b in zip([0, *sorted(edges)], sorted(edges), strict=False)
-        )
-        # For a pattern's \b, words apart; and as typed, since the model also reads a link's address.
-        others = dict.fromkeys([" ".join(apart.split()), reading.plain(text), text])
+        apart = " ".join(" ".join(shown[a:b] for a, b in pairwise([0, *sorted(edges)])).split())
+        # Words apart, for a pattern's \b. And as typed, since the model reads a link's address too.
+        others = dict.fromkeys([apart, reading.plain(text), text])
         scans = [Scan(shown, edges), *(Scan(other) for other in others if other != shown)]
         for rule, keys in self._keys:
             given_up = sum(scan.given_up for scan in scans)

@@ -1,4 +1,4 @@
-"""Clears away the imports and deletions that a server left half done, and reports past their day."""
+"""Clears away what a server that died had left half done, and kept reports that have run out."""
 
 import logging
 import threading

@@ -16,10 +16,11 @@ from django.utils.translation import gettext_lazy as _
 from characters.media import bytes_response
 from characters.models import Voice
 from characters.tasks import install_voice
-from common.admin import SharedAdmin, characters_using
+from common.admin import SharedAdmin
 from engine import hub
 from engine.speech import piper
 from engine.speech.errors import SpeechError
+from llms.dependants import characters_using
 from llms.keys import KeyForm
 
 _SAMPLES = {

@@ -13,7 +13,7 @@ ModelKey = tuple[str, int | None]  # the ledger's `model` and `model_row`
 
 
 def model_names(keys: Iterable[ModelKey]) -> dict[ModelKey, str]:
-    rows_named = defaultdict(set)
+    rows_named = defaultdict[str, set[int | None]](set)
     for name, row in (keys := set(keys)):
         rows_named[name] |= {row} - {None}
     sources = {0: _("from the environment")} | {
@@ -30,7 +30,8 @@ def model_names(keys: Iterable[ModelKey]) -> dict[ModelKey, str]:
 
 def character_names(ids: Iterable[int | None]) -> dict[int | None, str]:
     """Private ones share a row, since reading their names here would leave no audit entry."""
-    found = Character.objects.filter(pk__in=(ids := set(ids)))
+    ids = set(ids)
+    found = Character.objects.filter(pk__in=list(filter(None, ids)))
     shared = list(found.filter(owner=None).values_list("pk", "name", "slug"))
     namesakes = Counter(name for _pk, name, _slug in shared)
     names: dict[int | None, str] = dict.fromkeys(ids, _("Players' private characters"))

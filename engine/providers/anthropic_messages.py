@@ -51,7 +51,7 @@ class Reader:
                 text = str(dig(event, "delta.text" if is_text else "delta.thinking") or "")
                 if self._outcome.uncounted is not None:
                     self._outcome.uncounted.append(text)
-                return text * is_text
+                return text if is_text else ""
             case "content_block_start" if "thinking" in str(dig(event, "content_block.type")):
                 # Its words are often withheld, so the block itself has to count.
                 self._outcome.thought_characters += THOUGHT_CHARACTERS
