@@ -68,8 +68,8 @@ class Batch:
         facts = {"name": character.name, "count": character.lore.count()}
         result.summary = _("%(name)s is ready. Lore entries: %(count)s.") % facts
         if is_veiled(character, self._user):
-            result.summary = f"{_('%s is imported, but cannot be played.') % character.name} "
-            result.summary += why_veiled()
+            imported = _("%s is imported, but cannot be played.") % character.name
+            result.summary = f"{imported} {why_veiled()}"
         self._point_to(character, result)
 
     def _chat(self, upload: Upload, result: Result) -> None:
