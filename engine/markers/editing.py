@@ -46,6 +46,7 @@ def with_cues_kept(stored: str, edited: str) -> str:
     blocks = SequenceMatcher(None, [*map(str.strip, old)], [*map(str.strip, new)]).get_opcodes()
 
     def moved(offset: int) -> int:
+        offset = len(shown) - len(shown[offset:].lstrip())  # it belongs to what follows it
         index = bisect_right(old_starts, offset) - 1
         for kind, first, end, new_first, new_end in blocks:
             if first <= index < end:
