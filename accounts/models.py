@@ -41,9 +41,10 @@ class User(AbstractUser):
     def validate_unique(self, exclude: Any = None) -> None:
         super().validate_unique(exclude)
         # Two that are alike from before this rule can still be edited.
-        is_new = not User.objects.filter(pk=self.pk or 0, username=self.username).exists()
-        others = User.named_like(self.username).exclude(pk=self.pk or 0)
-        if is_new and "username" not in (exclude or ()) and others.exists():
+        stored = User.objects.filter(pk=self.pk or 0, username=self.username or "")
+        if "username" in (exclude or ()) or stored.exists():
+            return
+        if User.named_like(self.username).exclude(pk=self.pk or 0).exists():
             raise ValidationError({"username": self.unique_error_message(User, ["username"])})
 
     @classmethod
