@@ -55,7 +55,7 @@ def correct(conversation_id: UUID, text: str) -> None:
 def _windows_to_read(conversation_id: UUID) -> int:
     """So that a deleted line costs a long story none of its memory, and an import is not dear."""
     cuts = Cut.objects.filter(conversation=conversation_id, reason=Cut.Reason.FULL)
-    return max(CATCH_UP_WINDOWS, cuts.count())
+    return max(CATCH_UP_WINDOWS, 3 * cuts.count())  # catching up fits less in a window
 
 
 def _plan(conversation: Conversation) -> tuple[PromptContext, ledger.Entry] | None:
