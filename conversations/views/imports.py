@@ -69,16 +69,16 @@ def _targets(user: User) -> QuerySet[Character]:
 
 
 def _choices(user: User) -> dict[str, list[tuple[str, str]]]:
-    """Slugs and labels, in groups by whose each character is and what it can be given."""
-    site = _("The site's characters")
-    if not user.has_perm("characters.change_character"):
-        site = _("The site's characters (chats only)")
-    groups: dict[str, list[tuple[str, str]]] = {_("Your private characters"): [], site: []}
-    characters = _targets(user).order_by("name", "pk")
-    rows = list(characters.values_list("slug", "name", "owner", "created"))
-    namesakes, numbers = Counter(row[1] for row in rows), Counter[str]()
-    for slug, name, owner, created in rows:
-        numbers[name] += 1
-        label = f"{name} ({numbers[name]}, {created:%Y-%m-%d})" if namesakes[name] > 1 else name
-        groups[_("Your private characters") if owner else site].append((slug, label))
-    return {title: group for title, group in groups.items() if group}
+    """Slugs and labels, in groups by what each character can be given."""
+    characters = list(_targets(user).order_by("name", "pk").values_list("slug", "name", "owner"))
+    namesakes: Counter[str] = Counter()
+    changeable = set(editable(user).values_list("slug", flat=True))
+    groups: dict[str, list[tuple[str, str]]] = {}
+    for slug, name, owner in sorted(characters, key=lambda row: row[0] not in changeable):
+        group = _("Lore, pictures and chats") if slug in changeable else _("Chats only")
+        if owner and user.has_perm("characters.change_character"):  # who has both kinds here
+            name = f"{name} · {_('Private')}"
+        namesakes[name] += 1
+        label = f"{name} ({namesakes[name]})" if namesakes[name] > 1 else name
+        groups.setdefault(group, []).append((slug, label))
+    return groups
