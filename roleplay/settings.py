@@ -232,6 +232,8 @@ LOGGING = {
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {
         "django": {"handlers": [], "level": "ERROR"},
+        # What a visitor can cause at will, and is told on a page, is not worth a traceback.
+        "django.security.TooManyFilesSent": {"level": "CRITICAL"},
         "huggingface_hub": {"level": "ERROR"},
     },
 }
