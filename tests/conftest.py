@@ -9,6 +9,7 @@ from django.utils import translation
 from hypothesis import HealthCheck
 from hypothesis import settings as hypothesis_settings
 
+from accounts import roles
 from accounts.models import User
 from characters.models import Character, Voice
 from characters.starters import add_starters
@@ -202,3 +203,13 @@ def tabs():
 @pytest.fixture
 def tab(site, conversation, tabs):
     return tabs(site, conversation)
+
+
+@pytest.fixture
+def staff(transactional_db):
+    def staff(name, role):
+        user = User.objects.create_user(name)
+        roles.grant(user, role)
+        return user
+
+    return staff

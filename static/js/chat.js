@@ -182,9 +182,9 @@ addEventListener("keydown", (event) => {
 document.addEventListener("voice:missing", () => explain("no-voice"), { once: true });
 $("line").addEventListener("input", showState);
 // Stop takes Send's place, and not every phone counts a second tap as a double click.
-$("send").addEventListener("click", ({ timeStamp }) => (sendPressedAt = timeStamp));
-$("stop").addEventListener("click", ({ timeStamp }) => {
-  if (timeStamp - sendPressedAt > DOUBLE_TAP_MS) command({ type: "stop" });
+$("send").addEventListener("click", () => (sendPressedAt = Date.now()));
+$("stop").addEventListener("click", () => {
+  if (Date.now() - sendPressedAt > DOUBLE_TAP_MS) command({ type: "stop" });
 });
 $("mute").addEventListener("click", () => setMuted(!preferences.muted));
 setMuted(preferences.muted);

@@ -85,3 +85,13 @@ def open_chat(new_page, site, conversation):
 @pytest.fixture
 def page(open_chat):
     return open_chat()
+
+
+@pytest.fixture
+def visit(new_page, site):
+    def visit(user, path, **options):
+        page = new_page(site, user, **options)
+        page.goto(path)
+        return page
+
+    return visit

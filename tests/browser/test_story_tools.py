@@ -12,22 +12,7 @@ from moderation.models import Report
 from moderation.reporting import file_report
 from tests.support.cards import as_chat, as_json, as_zip, card, imported, picture, said
 
-from .helpers import last_reply, portrait, say
-
-
-def texts(page):
-    return page.locator(".prose")
-
-
-def choose(page, index, choice):
-    page.locator(".message").nth(index).get_by_role("button", name="More").click()
-    page.get_by_role("dialog").get_by_role("button", name=choice).click()
-
-
-def turn(page, model, line, reply):
-    model.will(reply + " {{SUGGEST: After " + reply + "}}")
-    say(page, line)
-    expect(page.locator(".bubble")).to_have_text(["After " + reply])
+from .helpers import choose, last_reply, portrait, say, texts, turn
 
 
 def test_swiping_greetings_and_replies(page, model):
