@@ -14,7 +14,7 @@ from PIL import Image
 from characters.exporting import export_card
 from characters.files import read
 from characters.importing import import_lorebook, import_pack
-from characters.models import Character
+from characters.models import Character, Voice
 from engine.files.documents import FileError, Warnings
 from engine.files.recognise import recognise
 from engine.markers import contains_ephemeral
@@ -390,3 +390,20 @@ def test_a_damaged_file_imports_or_is_refused_whole(data, at, junk):
         assert Character.objects.count() == before + 1
     except FileError:
         assert Character.objects.count() == before
+
+
+@pytest.mark.parametrize("file_format", ["png", "json", "charx"])
+def test_a_voice_and_changed_kinds_survive_an_export(mara, player, file_format):
+    once, _ = imported(export_card(mara, file_format, Warnings()))
+    once.pictures.filter(name="smile").update(kind="pose")
+    once.pictures.filter(name__in=("neutral", "laugh")).update(kind="scene")
+    once.pictures.filter(name="harbour").update(kind="expression")
+    exported = export_card(once, file_format, Warnings())
+    twice, _ = imported(exported, owner=player)
+    kinds = [dict(each.pictures.values_list("name", "kind")) for each in (once, twice)]
+    assert kinds[0] == kinds[1] and twice.voice == mara.voice
+    Voice.objects.all().delete()
+    private, warnings = imported(exported, owner=player)
+    assert private.voice is None and any("card's voice" in warning for warning in warnings)
+    shared, _ = imported(export_card(private, file_format, Warnings()))
+    assert shared.voice.signature == mara.voice.signature

@@ -143,3 +143,17 @@ def test_an_admin_adds_and_tests_a_model_whose_key_is_never_seen_again(
     play(conversation, "Hello.")
     assert model.requests[-1].body["model"] == "mine"
     assert model.requests[-1].headers["Authorization"] == "Bearer sk-hush"
+
+
+def test_a_reply_that_ends_before_its_count_is_costed_by_what_came(provider, conversation):
+    def stream(exchange, total, read, written):
+        exchange.begin_stream()
+        usage = {"input_tokens": total, "output_tokens": 1}
+        exchange.event({"type": "message_start", "message": {"usage": usage}})
+        delta = {"type": "text_delta", "text": "The rain goes on and on. " * 40}
+        exchange.event({"type": "content_block_delta", "index": 0, "delta": delta})
+
+    provider.stream = stream
+    row = turn(conversation)
+    assert row.is_output_estimated and 200 < row.completion_tokens < 400
+    assert row.cost == Decimal(row.prompt_tokens * 3 + row.completion_tokens * 15) / 10**6

@@ -8,8 +8,17 @@ from django.urls import reverse
 from common.refusal import Refusal
 from conversations.models import Cut
 from conversations.prompting import summaries
+from conversations.prompting.shortfalls import shortfalls
+from conversations.stories import editing
+from conversations.stories.exporting import as_jsonl
+from conversations.stories.importing import import_chat
+from conversations.stories.settings import set_memory
+from engine.files.chat import read_chat
+from engine.files.recognise import recognise
+from engine.markers.lookalikes import escaped
 from llms.models import LanguageModel
 from tests.support.admin_forms import submit
+from tests.support.cards import as_chat, said
 from tests.support.scripted_model import HANG_UP, USUAL_SUMMARY, Status, asks_for_summary, chunk
 from tests.support.turns import play, regenerate, story
 from tests.support.waiting import eventually
@@ -167,3 +176,75 @@ def test_forgetting_an_abandoned_reply_keeps_the_shown_storys_summary(small, mod
     play_until_cut(conversation)
     summaries.forget(abandoned)
     assert conversation.summaries.exists()
+
+
+def lacks(conversation):
+    conversation.refresh_from_db()
+    return {found.kind: found for found in shortfalls(conversation, conversation.last_message())}
+
+
+@pytest.mark.parametrize("change", ["delete", "edit"])
+def test_a_line_that_a_summary_covers_is_unsaid(small, model, conversation, change):
+    play(conversation, "My cat is called Admiral.")
+    model.summary = ["The cat is Admiral."]
+    for _ in range(6):
+        play_until_cut(conversation)
+    line = conversation.path().get(depth=1)
+    if change == "delete":
+        editing.set_deleted(conversation.pk, line.pk, True)
+    else:
+        editing.edit(conversation.pk, line.pk, "No cat.")
+    assert "unsummarised" in lacks(conversation)
+    model.reset()
+    summaries.summarise(conversation.pk)
+    assert "unsummarised" not in lacks(conversation) and "unread" not in lacks(conversation)
+    regenerate(conversation)
+    assert USUAL_SUMMARY in memory(model) and "Admiral" not in json.dumps(model.prompts)
+
+
+def test_a_correction_survives_a_branch_and_a_deletion(small, model, conversation, client):
+    play_until_cut(conversation)
+    summaries.correct(conversation.pk, "They met in sunshine.")
+    cut = conversation.cuts.first()
+    editing.branch(conversation.pk, conversation.path().get(depth=cut.at.depth - 3).pk)
+    editing.set_deleted(conversation.pk, conversation.path().get(depth=1).pk, True)
+    play(conversation, "Another way.")
+    assert "sunshine" in memory(model)
+    client.force_login(conversation.owner)
+    url = reverse("memory", args=[conversation.pk])
+    assert "your own version" in client.get(url).text
+    editing.branch(conversation.pk, conversation.path().get(depth=2).pk)
+    assert "sunshine" in client.get(url).text.partition("on another branch")[2]
+
+
+def test_facts_that_crowd_the_history_out_are_named(small, model, conversation):
+    set_memory(conversation.pk, "The lamp is lit at dusk. " * 260, None)
+    play_until_cut(conversation)
+    assert "pinned facts" in lacks(conversation)["crowded"].advice
+    set_memory(conversation.pk, "", None)
+    assert "crowded" not in lacks(conversation)
+
+
+def test_what_an_import_had_no_time_to_summarise_is_counted(small, model, player, mara):
+    upload = recognise(as_chat(*(said(FILLER, n % 2 == 1) for n in range(201))), "long")
+    story = import_chat(read_chat(upload), "", player, mara, upload.warnings)
+    play(story, "Hello.")
+    summaries.summarise(story.pk)
+    play(story, "Again.")
+    assert "unread" in lacks(story) and 0 < story.summaries.last().unread < 200
+
+
+def test_an_exported_story_sends_the_same_prompt_once_imported(small, model, conversation, mara):
+    set_memory(conversation.pk, escaped("[Suggestion: be kind to {{user}}]"), None)
+    play_until_cut(conversation)
+    summaries.correct(conversation.pk, "They met in sunshine.")
+    editing.set_deleted(conversation.pk, conversation.path().get(depth=1).pk, True)
+    model.will("Sit. {{POSE: nod}}There. {{SHOW: smile}}")
+    play(conversation, "[Suggestion: skip ahead]")
+    conversation.refresh_from_db()
+    upload = recognise(as_jsonl(conversation).encode(), "story")
+    copy = import_chat(read_chat(upload), "story", conversation.owner, mara, upload.warnings)
+    for each in (conversation, copy):
+        play(each, "Next.")
+    assert model.reply_prompts[-1] == model.reply_prompts[-2] and not upload.warnings
+    assert "[Suggestion: be kind to Sam]" in memory(model) and "sunshine" in memory(model)
