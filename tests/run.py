@@ -15,9 +15,9 @@ def pytest(selection, output=None, **environment):
     return subprocess.Popen(command, env=os.environ | environment, stdout=output, stderr=output)
 
 
-def on_sqlite():
+def on_sqlite(selection="not scaled_out"):
     print("== SQLite, no services", flush=True)
-    return pytest("not scaled_out").wait()
+    return pytest(selection).wait()
 
 
 def on_both():
@@ -27,8 +27,8 @@ def on_both():
         tempfile.TemporaryFile("w+") as output,
     ):
         urls = {"TEST_DATABASE_URL": postgres.url, "TEST_REDIS_URL": redis.url}
-        with pytest("both_stacks or scaled_out", output, **urls) as beside:
-            results = [on_sqlite(), beside.wait()]
+        with pytest("both_stacks or either_stack or scaled_out", output, **urls) as beside:
+            results = [on_sqlite("not scaled_out and not either_stack"), beside.wait()]
         output.seek(0)
         print(f"\n== PostgreSQL and Redis\n{output.read()}", end="")
     return results

@@ -14,6 +14,8 @@ from tests.support.turns import play
 
 from .helpers import admin_action, admin_save, button, last_reply, open_sheet, portrait, say, upload
 
+pytestmark = pytest.mark.either_stack
+
 
 def change_page(character):
     return f"/admin/characters/character/{character.pk}/change/"

@@ -20,6 +20,8 @@ from tests.support.waiting import eventually
 
 from .helpers import PASSWORD, admin_action, admin_save, button
 
+pytestmark = pytest.mark.either_stack
+
 
 @pytest.fixture
 def moderator(staff):

@@ -12,6 +12,8 @@ from tests.support.chromium import PHONE
 
 from .helpers import PASSWORD, button, choose, last_reply, upload
 
+pytestmark = pytest.mark.either_stack
+
 # As a browser does when the second press comes before the first answer.
 SEND_TWICE = """async (press) => {
   const body = () => new FormData(press.form, press);

@@ -9,6 +9,8 @@ from conversations.models import Conversation
 
 from .helpers import admin_save, button, choose, last_reply, open_sheet, save_sheet
 
+pytestmark = pytest.mark.either_stack
+
 
 @pytest.fixture
 def editors(visit, owner, mara):
