@@ -12,8 +12,8 @@ from characters.models import Character, Voice
 from common.queueing import enqueue
 from conversations import metrics, tasks
 from conversations.live import Frame
+from engine.speech.languages import spoken_in
 from engine.speech.sentences import Sentence
-from engine.speech.speakable import language_of
 
 CLIP_SECONDS = 20  # then the sentence is skipped
 FIRST, LATER = 0, 6  # broker priorities; lower goes first
@@ -47,10 +47,12 @@ class Speaker:
         self._channel, self._owner_id, self._send = channel, owner_id, send
         self._sentences: asyncio.Queue[Sentence | None] = asyncio.Queue()
         self._speaking: asyncio.Task[None] | None = None
+        self._language = ""  # of the last sentence
         self._tickets = itertools.count()
         self._awaited: dict[int, asyncio.Future[Frame]] = {}
 
     def warm_up(self) -> None:
+        asyncio.get_running_loop().run_in_executor(None, spoken_in, "warm up", self.voices.language)
         for voice in (self.voices.own, *self.voices.narrators):
             if voice and voice.speech_engine.is_slow_to_load and voice.speaks(self.voices.language):
                 enqueue(tasks.load_voice, voice.voice_id, voice.engine, expires=CLIP_SECONDS)
@@ -96,7 +98,9 @@ class Speaker:
         await self._send({"type": "speech_end"})
 
     async def _sound(self, sentence: Sentence, first: bool) -> Frame:
-        language = language_of(sentence.text, self.voices.language)
+        language = self._language = await asyncio.to_thread(
+            spoken_in, sentence.text, self.voices.language, self._language
+        )
         by_browser = {"text": sentence.text, "language": language}
         voice = self.voices.for_sentence(sentence, language)
         if voice is None:
