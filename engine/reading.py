@@ -13,6 +13,7 @@ _ALIKE = str.maketrans(
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}\u034f]+")
 _SPACES = regex.compile(r"\s{2,}|[^\S ]")
 _ACCENTS = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
+_TAG = regex.compile("<[^<>]*>")
 _MARKS = str.maketrans("", "", "*_~`\\")
 
 
@@ -31,21 +32,22 @@ def folded(text: str) -> str:
     return unicodedata.normalize("NFC", _ACCENTS.sub("", unicodedata.normalize("NFD", text)))
 
 
-def as_read(message: str) -> str:
+def as_read(message: str, *, tags: bool = False) -> str:
     """What the page shows of a message's display text, on one line."""
-    return " ".join("".join(markup.runs(message)).split())
+    return " ".join("".join(markup.runs(message, tags=tags)).split())
 
 
 def roughly(message: str) -> str:
     """Holds every word of `folded(as_read(message))`, and is far quicker to make."""
     spelt_out = html.unescape(message) if "&" in message else ""
-    return folded(f"{message} {spelt_out}").translate(_MARKS)
+    untagged = _TAG.sub("", spelt_out or message) if "<" in message else ""
+    return folded(f"{message} {spelt_out} {untagged}").translate(_MARKS)
 
 
-def plain_with_edges(message: str) -> tuple[str, set[int]]:
+def plain_with_edges(message: str, *, tags: bool = False) -> tuple[str, set[int]]:
     """With the places where its style changes: in `bomb*she runs*`, a word ends at one."""
     text, edges = "", set()
-    for run in map(plain, markup.runs(message)):
+    for run in map(plain, markup.runs(message, tags=tags)):
         text += run.lstrip() if text.endswith(" ") else run
         edges.add(len(text))
     return text, edges

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from engine.markers import Cue, Event, Text
+from engine.tags import BLOCKS, INLINE, Piece, Tag, TagReader, Words
 
 from .speakable import speakable
 
@@ -12,7 +13,7 @@ FIRST_CLAUSE_AFTER = 40  # characters; a shorter first sentence is not worth spl
 LONGEST = 300  # past this a sentence ends at its next comma or space
 HARD_LIMIT = 400
 
-_FULL_STOPS = frozenset("。！？；")
+_FULL_STOPS = frozenset("。！？；।॥؟۔")
 _STOPS = frozenset(".!?…") | _FULL_STOPS
 _CLOSERS = frozenset("\"'”’」』)）]】_~")
 _OPENING_QUOTES = frozenset("“‘「『")
@@ -21,6 +22,9 @@ _ABBREVIATION = re.compile(
     "mr|mrs|ms|dr|prof|sr|jr|st|mt|vs|etc|capt|lt|col|gen|sgt|rev|fig|approx|ave|rd|inc|ltd"
     "|jan|feb|aug|sept|oct|nov|dec"
 )
+_STATUS_TAG = re.compile("^(details|table|pre|code|stats?|state)$|status|info_?board|状态")
+_LABEL = re.compile(r"\W*[\w ]{1,24}[:：][^.!?。！？]*")
+_BRACKETED_LABEL = re.compile(r"[\s>-]*[\[【][^\]】]{1,24}")
 _LAST_WORD = re.compile(r"(\S*?)(\.*)[\"'”’)\]_]*$")
 
 
@@ -38,8 +42,9 @@ class SentenceSplitter:
         self._done: list[Sentence] = []
         self._spoken = 0
         self._stars = 0
-        self._backticks = 0
-        self._in_code = False
+        self._tags = TagReader()
+        self._quiet_tags: list[str] = []  # the status blocks that are open
+        self._quiet_until = ""  # characters, any of which ends a status line
         self._in_action = False
         self._in_emphasis = False
         self._in_aside = False
@@ -47,8 +52,7 @@ class SentenceSplitter:
     def feed(self, events: Iterable[Event]) -> list[Sentence]:
         for event in events:
             if isinstance(event, Text):
-                for char in event.text:
-                    self._take(char)
+                self._read(self._tags.feed(event.text))
             elif isinstance(event, Cue):
                 if self._stopped():
                     self._end()
@@ -59,19 +63,44 @@ class SentenceSplitter:
         return self._drain()
 
     def finish(self) -> list[Sentence]:
+        self._read(self._tags.feed("", is_last=True))
         self._end()
         if self._cues:
             self._done.append(Sentence("", cues=tuple(self._cues)))
             self._cues.clear()
         return self._drain()
 
+    def _read(self, pieces: list[Piece]) -> None:
+        for piece in pieces:
+            if isinstance(piece, Tag):
+                self._pass(piece)
+            elif isinstance(piece, Words) and not self._quiet_tags:
+                for char in piece.text:
+                    self._take("'" if char == "`" and self._text[-1:].isalpha() else char)
+
+    def _pass(self, tag: Tag) -> None:
+        is_status = _STATUS_TAG.search(tag.name) and not tag.is_empty
+        if is_status and not tag.is_closing:
+            self._quiet_tags.append(tag.name)
+        elif tag.is_closing and tag.name in self._quiet_tags:
+            self._quiet_tags.remove(tag.name)
+        if tag.name not in INLINE:
+            self._take("\n" if is_status or tag.name in BLOCKS | {"br", "li"} else " ")
+
+    def _is_status(self, char: str) -> bool:
+        """A table's row, `HP: 18 | Gold: 3` or `[Time: dusk]`. What there is of it is dropped."""
+        if self._quiet_until:
+            if char in self._quiet_until:
+                self._quiet_until = ""
+            return char != "\n"
+        if char == "|" and (not self._has_words() or _LABEL.fullmatch(self._text)):
+            self._quiet_until, self._text = "\n", ""
+        elif char in ":：" and _BRACKETED_LABEL.fullmatch(self._text):
+            self._quiet_until, self._text = "]】\n", ""
+        return bool(self._quiet_until)
+
     def _take(self, char: str) -> None:
-        if char == "`":
-            self._backticks += 1
-            return
-        if self._backticks:
-            self._in_code, self._backticks = not self._in_code, 0
-        if self._in_code:
+        if self._is_status(char):
             return
         if char == "*":
             self._stars += 1
@@ -79,7 +108,8 @@ class SentenceSplitter:
         self._settle_stars(char)
         if self._ends_before(char):
             self._end()
-        if char == "（" and not self._has_words():
+        if char == "（" and not self._in_action:
+            self._end()
             self._in_aside = True  # Chinese roleplay puts actions in brackets
         self._text += char
         if char == "）" and self._in_aside:
@@ -95,6 +125,12 @@ class SentenceSplitter:
             return
         if self._in_emphasis:
             self._in_emphasis = False
+        elif self._text[-1:].isdigit() and following.isdigit():
+            self._text += " × "
+        elif (
+            self._in_action and self._text[-2:-1].isalnum() and self._text[-1:] == " " != following
+        ):
+            self._in_emphasis = True
         elif self._in_action:
             self._end()
             self._in_action = False
@@ -121,7 +157,8 @@ class SentenceSplitter:
             return True
         if last in _STOPS and (after_space or unspaced):
             return not char.islower() and not self._is_abbreviation(char)
-        if last in _CLAUSE_ENDS and (after_space or unspaced):
+        in_a_number = char.isdigit() and text[-2:-1].isdigit()
+        if last in _CLAUSE_ENDS and (after_space or unspaced) and not in_a_number:
             # A Chinese character takes about as long to say as three letters.
             return len(text.encode()) >= (LONGEST if self._spoken else FIRST_CLAUSE_AFTER)
         return False

@@ -1,0 +1,143 @@
+"""Splits a reply into words, code and tags, the same however it arrives.
+
+The page, the voice, search and word rules all start from these pieces. Comments, styles, scripts,
+template code, variable updates and pictures are never among them.
+"""
+
+from dataclasses import dataclass
+from itertools import groupby
+from typing import Any
+
+import regex
+
+EMPHASIS = frozenset({"b", "strong", "i", "em", "u", "s", "del", "sub", "sup"})
+STRUCTURE = frozenset({"ul", "ol", "li", "table", "thead", "tbody", "tr", "th", "td"})
+ALLOWED = EMPHASIS | STRUCTURE | {"br", "hr", "details", "summary"}
+BLOCKS = frozenset({"p", "div", "center", "section", "blockquote", "h1", "h2", "h3", "h4", "h5"})
+INLINE = EMPHASIS | {"span", "font", "a", "small", "big", "mark", "q", "code", "ruby", "img"}
+_DROPPED_WHOLE = regex.compile(r"style|script|head|svg|template|update_?variables?|json_?patch")
+
+_SPECIAL = regex.compile(r"[<`~!]")
+# An attribute needs its value, so that `<she whispers>` stays words.
+_TAG = regex.compile(
+    r"""<(/?)(\p{L}[\w:.-]{0,40})"""
+    r"""(?:\s{1,80}(?:[\w:@.-]{1,40}\s?=\s?(?:"[^"]*"|'[^']*'|“[^”]*”|[^\s"'“>]+)"""
+    r"""|open|hidden|checked|disabled|controls|autoplay|loop|muted))*\s{0,80}(/?)>"""
+)
+_UNSEEN = regex.compile(r"<!--|<%|<!(?i:doctype)|<\?xml")
+_PICTURE = regex.compile(r"!\[[^\]\n]{0,300}\]\([^)\n]*\)")
+_CODE = regex.compile(r"(`{1,3}+)([^`\n]{1,200})\1(?!`)")
+_FENCE = regex.compile(r"(```++|~~~++)[\w+-]{0,20} ?\n")
+_FENCE_ENDS = {"`": regex.compile("```+"), "~": regex.compile("~~~+")}
+MAX_TAG = 4000  # characters, which is also the most that is ever held back
+
+
+@dataclass(frozen=True, slots=True)
+class Words:
+    text: str
+
+
+@dataclass(frozen=True, slots=True)
+class Code:
+    text: str
+    is_block: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Tag:
+    name: str
+    is_closing: bool = False
+    is_empty: bool = False  # `<name/>`
+
+
+Piece = Words | Code | Tag
+
+
+class TagReader:
+    def __init__(self) -> None:
+        self._held = ""
+        self._before = "\n"  # the last character that is not held, other than a line's indent
+        self._until: regex.Pattern[str] | None = None  # the end of a fence, or of what is dropped
+        self._pieces: list[Piece] = []
+
+    def feed(self, text: str, *, is_last: bool = False) -> list[Piece]:
+        text, start = self._held + text, 0
+        while start < len(text):
+            step = self._inside if self._until else self._outside
+            if (end := step(text, start, is_last)) == start:
+                break
+            seen = text[start:end].rstrip(" \t")
+            if seen or self._before != "\n":
+                self._before = text[end - 1] if seen[-1:] != "\n" else "\n"
+            start = end
+        pieces, self._held, self._pieces = self._pieces, text[start:], []
+        return pieces
+
+    def _inside(self, text: str, start: int, is_last: bool) -> int:
+        assert self._until
+        found = self._until.search(text, start, partial=not is_last)
+        stop = found.start() if found else len(text)
+        in_fence = self._until in _FENCE_ENDS.values()
+        if in_fence and stop > start:
+            self._pieces.append(Code(text[start:stop], is_block=True))
+        may_grow = in_fence and found and found.end() == len(text) and not is_last
+        if found is None or found.partial or may_grow:
+            return stop
+        self._until = None
+        return found.end()
+
+    def _outside(self, text: str, start: int, is_last: bool) -> int:
+        special = _SPECIAL.search(text, start)
+        if (stop := special.start() if special else len(text)) > start:
+            return self._words(text, start, stop)
+        end = min(len(text), start + MAX_TAG)
+        may_grow = not is_last and end - start < MAX_TAG
+        for pattern in self._candidates(text[start]):
+            if not (found := pattern.match(text, start, end, partial=may_grow)):
+                continue
+            if found.partial or (pattern is _CODE and may_grow and found.end() == end):
+                return start
+            self._take(pattern, found)
+            return found.end()
+        if is_last and "=" in text[start:end] and _TAG.fullmatch(text, start, partial=True):
+            return len(text) if end == len(text) else self._words(text, start, start + 1)
+        return self._words(text, start, start + 1)
+
+    def _candidates(self, char: str) -> tuple[regex.Pattern[str], ...]:
+        before = self._before
+        if char == "<":
+            return _UNSEEN, _TAG
+        if char == "~":
+            return (_FENCE,) * (before == "\n")
+        if char == "!":  # one that ends a sentence must not wait for the next token
+            return () if before.isalnum() or before in "!?*" else (_PICTURE,)
+        if before == "`" or (before.isascii() and before.isalpha()):  # or typed for an apostrophe
+            return ()
+        return (_FENCE, _CODE) if before == "\n" else (_CODE,)
+
+    def _take(self, pattern: regex.Pattern[str], found: regex.Match[str]) -> None:
+        if pattern is _FENCE:
+            self._until = _FENCE_ENDS[found[0][0]]
+        elif pattern is _CODE:
+            self._pieces.append(Code(found[2]))
+        elif pattern is _UNSEEN:
+            self._until = regex.compile({"<!--": "-->", "<%": "%>"}.get(found[0], ">"))
+        elif pattern is _TAG:
+            tag = Tag(found[2].lower(), bool(found[1]), bool(found[3]))
+            if _DROPPED_WHOLE.fullmatch(tag.name) and not (tag.is_closing or tag.is_empty):
+                self._until = regex.compile(rf"(?i)</{tag.name} ?>")
+            else:
+                self._pieces.append(tag)
+
+    def _words(self, text: str, start: int, stop: int) -> int:
+        self._pieces.append(Words(text[start:stop]))
+        return stop
+
+
+def pieces_of(text: str) -> list[Piece]:
+    """With neighbouring words joined."""
+    pieces: list[Piece] = []
+    for kind, run in groupby(TagReader().feed(text, is_last=True), type):
+        alike: list[Any] = list(run)
+        pieces += [Words("".join(words.text for words in alike))] if kind is Words else alike
+    return pieces
