@@ -1,22 +1,39 @@
 """Card macros such as `{{user}}` and `{{roll:d6}}`.
 
 Chance comes from a seed and the time is given, so the same text always expands the same way and
-a macro can never disturb the cached prefix. Unknown macros, and markers, are left alone.
+a macro can never disturb the cached prefix. Markers are left alone.
 """
 
 import hashlib
 import re
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+
+from engine.markers.registry import MARKERS
+
+from .template_code import without_code
 
 MAX_NESTING = 4
 MAX_DICE = 100
+MAX_VALUE = 20_000  # characters in a variable
+MAX_GROWTH = 200_000  # that macros may add to a text
 
-_INNERMOST = re.compile(r"\{\{([^{}]*)\}\}")
+PRONOUN_MACROS = ("sub", "obj", "poss", "poss_p", "ref")
+PRONOUNS = {
+    "they": ("they", "them", "their", "theirs", "themselves"),
+    "she": ("she", "her", "her", "hers", "herself"),
+    "he": ("he", "him", "his", "his", "himself"),
+}
+CARD_FIELDS = ("description", "personality", "scenario")
+
+_BRACES = re.compile(r"(\{\{(?!\{)|\}\})")
 _ANGLE_NAME = re.compile(r"<(bot|char|user)>", re.I)
-_CALL = re.compile(r"\s*(//|[a-z_]+)(?:(\s*::?|\s+|(?<=//))(.*))?", re.I | re.S)
+_CALL = re.compile(r"\s*#?(//|/if|[a-z_]+)(?:(\s*::?|\s+|(?<=//))(.*))?", re.I | re.S)
+_SHORTHAND = re.compile(r"\s*[.$]([\w-]+)\s*(?:=(?!=)(.*))?", re.S)
 _DICE = re.compile(r"(?:(\d{0,3})d)?(\d{1,6})([+-]\d{1,6})?", re.I)
+_VARIABLE = re.compile(r"(set|get|add|inc|dec|has|delete)(?:global)?var")
+_TRIM = "\0"  # which no stored text has
 # Spelled out, because strftime's names follow the process's locale.
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
 _MONTHS = (
@@ -31,42 +48,38 @@ class Macros:
     user: str
     seed: str
     moment: datetime
+    persona: str = ""
+    pronouns: str = "they"
+    card: Mapping[str, str] = field(default_factory=dict)  # its CARD_FIELDS
+    variables: Mapping[str, str] = field(default_factory=dict)
 
     def expand(self, text: str, *, original: str = "", for_scanning: bool = False) -> str:
         """`original` is what `{{original}}` brings back. Scanning keeps `{{hidden_key}}` text."""
-        values = self._values() | {"original": original}
-        digest = hashlib.sha256(f"{self.seed}\n{text}".encode(errors="replace"))
+        return _Expansion(self, original, for_scanning).of(text)
 
-        def draw(sides: int) -> int:
-            digest.update(b".")
-            return int.from_bytes(digest.digest()[:8]) % sides
+    def expand_card(self, text: str, *, original: str = "", for_scanning: bool = False) -> str:
+        """For an author's text, which also loses code, and macros that cannot work."""
+        return _Expansion(self, original, for_scanning, removes=True).of(without_code(text))
 
-        def replace(match: re.Match[str]) -> str:
-            call = _CALL.fullmatch(match[1])
-            if call is None:
-                return match[0]
-            name, argument = call[1].lower(), (call[3] or "").strip()
-            if name in values and not argument:
-                return values[name]
-            if name == "hidden_key":
-                return f" {argument} " if for_scanning else ""
-            result = _call(name, argument, double_colon="::" in (call[2] or ""), draw=draw)
-            return match[0] if result is None else result
+    def after(self, texts: Iterable[str]) -> "Macros":
+        """With the variables that these texts set, for others to read."""
+        expansion = _Expansion(self)
+        for text in texts:
+            if "{{" in text:
+                expansion.of(without_code(text))
+        return replace(self, variables=expansion.variables)
 
-        text = _ANGLE_NAME.sub(lambda m: values["user" if m[1].lower() == "user" else "char"], text)
-        for _ in range(MAX_NESTING):
-            text, before = _INNERMOST.sub(replace, text), text
-            if text == before:
-                break
-        return text
-
-    def _values(self) -> dict[str, str]:
+    def values(self) -> dict[str, str]:
         now = self.moment.astimezone(UTC)
+        character = re.sub("[{}]", "", self.character)
         return {
-            # A name that held a macro would grow on every pass.
-            "char": re.sub("[{}]", "", self.character),
-            "user": re.sub("[{}]", "", self.user),
+            **dict.fromkeys(("char", "group", "charifnotgroup", "groupnotmuted"), character),
+            **dict.fromkeys(("user", "notchar"), re.sub("[{}]", "", self.user)),
+            **dict(zip(PRONOUN_MACROS, PRONOUNS[self.pronouns], strict=True)),
             "newline": "\n",
+            "space": " ",
+            "noop": "",
+            "trim": _TRIM,
             "time": f"{(now.hour - 1) % 12 + 1}:{now.minute:02} {'AM' if now.hour < 12 else 'PM'}",
             "date": f"{_MONTHS[now.month - 1]} {now.day}, {now.year}",
             "weekday": _DAYS[now.weekday()],
@@ -75,16 +88,139 @@ class Macros:
         }
 
 
-def _call(name: str, argument: str, double_colon: bool, draw: Callable[[int], int]) -> str | None:
-    if name in ("//", "comment"):
+def unworkable(texts: Iterable[str]) -> list[str]:
+    """The names of the macros that `expand_card` would remove from these texts."""
+    expansion = _Expansion(Macros("", "", "", datetime.now(UTC)), removes=True)
+    for text in texts:
+        expansion.of(re.sub(r"(?i)\{\{#?(if\s[^{}]*|else|/if)\}\}", "", without_code(text)))
+    return list(expansion.removed)
+
+
+class _Expansion:
+    """Reads from left to right, so that a variable is set before it is read."""
+
+    def __init__(
+        self, macros: Macros, original: str = "", for_scanning: bool = False, removes: bool = False
+    ) -> None:
+        self._macros, self._original = macros, original
+        self._for_scanning, self._removes = for_scanning, removes
+        self.variables = dict(macros.variables)
+        self.removed: dict[str, None] = {}
+
+    def of(self, text: str) -> str:
+        if "{{" not in text and "<" not in text:
+            return text
+        self._values = self._macros.values() | {"original": self._original}
+        self._digest = hashlib.sha256(f"{self._macros.seed}\n{text}".encode(errors="replace"))
+        self._conditions: list[bool] = []
+        text = _ANGLE_NAME.sub(
+            lambda name: self._values["user" if name[1].lower() == "user" else "char"], text
+        )
+        room, opened = MAX_GROWTH, [list[str]()]
+        for part in _BRACES.split(text):
+            if part == "{{":
+                opened.append([])
+                continue
+            if part == "}}" and len(opened) > 1:
+                inside = "".join(opened.pop())
+                result = self._result(inside) if len(opened) <= MAX_NESTING else None
+                part = "{{" + inside + "}}" if result is None else result[: max(0, room)]
+                room -= len(part) * (result is not None)
+            if len(opened) > 1 or False not in self._conditions[-1:]:
+                opened[-1].append(part)
+        whole = "{{".join(map("".join, opened))
+        return (
+            "".join(piece.strip("\n") for piece in whole.split(_TRIM)) if _TRIM in whole else whole
+        )
+
+    def _result(self, inside: str) -> str | None:
+        """None leaves it as it was written."""
+        if (call := _CALL.fullmatch(inside)) is None:
+            short = _SHORTHAND.fullmatch(inside)
+            verb = "get" if short and short[2] is None else "set"
+            return short and self._variable(verb, short[1], (short[2] or "").strip())
+        name, joint, argument = call[1].lower(), (call[2] or "").strip(), (call[3] or "").strip()
+        if name in ("if", "else", "/if"):
+            return self._branch(name, argument)
+        if False in self._conditions[-1:]:
+            return ""
+        if not argument and (value := self._value(name)) is not None:
+            return value
+        if verb := _VARIABLE.fullmatch(name):
+            variable, _joint, value = argument.partition("::" if "::" in argument else " ")
+            return self._variable(verb[1], variable.strip(), value)
+        if (result := self._call(name, argument, joint)) is not None:
+            return result
+        # `{{current place}}` is a blank for the model to fill in, and no macro.
+        is_marker = any(name.upper() in marker.spellings for marker in MARKERS.values())
+        if self._removes and not is_marker and (joint or not argument):
+            self.removed[call[1]] = None
+            return ""
+        return None
+
+    def _value(self, name: str) -> str | None:
+        field = name.removeprefix("char")
+        if name == "persona" or field in CARD_FIELDS:
+            text = self._macros.persona if name == "persona" else self._macros.card.get(field, "")
+            return replace(self._macros, persona="", card={}).expand_card(text)
+        return self._values.get(name)
+
+    def _branch(self, name: str, argument: str) -> str | None:
+        conditions = self._conditions
+        if name == "if":
+            condition, joint, content = argument.partition("::")
+            if joint:
+                return content * self._holds(condition)
+            conditions.append(False not in conditions[-1:] and self._holds(condition))
+        elif not conditions:
+            return "" if self._removes else None
+        elif name == "else":
+            conditions[-1] = not conditions[-1] and False not in conditions[-2:-1]
+        else:
+            conditions.pop()
         return ""
-    if name == "reverse":
-        return argument[::-1]
-    if name in ("random", "pick"):
-        choices = argument.split("::") if double_colon else re.split(r"(?<!\\),", argument)
-        return choices[draw(len(choices))].replace("\\,", ",").strip()
-    if name == "roll" and (dice := _DICE.fullmatch(argument.replace(" ", ""))):
-        count, sides = int(dice[1] or 1), int(dice[2])
-        if sides and count <= MAX_DICE:
-            return str(sum(draw(sides) + 1 for _ in range(count)) + int(dice[3] or 0))
-    return None
+
+    def _holds(self, condition: str) -> bool:
+        asked = condition.strip().removeprefix("!").strip()
+        if short := _SHORTHAND.fullmatch(asked):
+            asked = self.variables.get(short[1], "")
+        elif (value := self._value(asked.lower())) is not None:
+            asked = value
+        is_true = asked.strip().lower() not in ("", "false", "off", "0")
+        return is_true != condition.strip().startswith("!")
+
+    def _variable(self, verb: str, name: str, value: str) -> str:
+        had = self.variables.get(name, "")
+        if verb in ("get", "has") or False in self._conditions[-1:]:
+            return str(name in self.variables).lower() if verb == "has" else had
+        if verb == "delete":
+            self.variables.pop(name, None)
+            return ""
+        if verb != "set":
+            step = {"inc": "1", "dec": "-1"}.get(verb, value)
+            try:
+                value = f"{float(had or 0) + float(step):.15g}"
+            except ValueError:
+                value = had + step
+        self.variables[name] = value[:MAX_VALUE]
+        return value[:MAX_VALUE] if verb in ("inc", "dec") else ""
+
+    def _call(self, name: str, argument: str, joint: str) -> str | None:
+        if name in ("//", "comment"):
+            return ""
+        if name == "hidden_key":
+            return f" {argument} " if self._for_scanning else ""
+        if name == "reverse":
+            return argument[::-1]
+        if name in ("random", "pick"):
+            choices = argument.split("::") if joint == "::" else re.split(r"(?<!\\),", argument)
+            return choices[self._draw(len(choices))].replace("\\,", ",").strip()
+        if name == "roll" and (dice := _DICE.fullmatch(argument.replace(" ", ""))):
+            count, sides = int(dice[1] or 1), int(dice[2])
+            if sides and count <= MAX_DICE:
+                return str(sum(self._draw(sides) + 1 for _ in range(count)) + int(dice[3] or 0))
+        return None
+
+    def _draw(self, sides: int) -> int:
+        self._digest.update(b".")
+        return int.from_bytes(self._digest.digest()[:8]) % sides
