@@ -22,7 +22,7 @@ COMPILED_SIZE = 1_000_000
 _SLASHED = regex.compile(r"/(.+)/([a-z]*)", regex.DOTALL)
 _COMMA = regex.compile("[,，、]")
 _KEY = regex.compile(r"\s*+/.{1,500}?/[a-z]*+(?=\s*+(?:[,，、]|$))|[^,，、]+")
-_COUNT = regex.compile(r"\{\s*(\d+)")
+_COUNT = regex.compile(r"\{\s*0*(\d{1,9})")
 _FLAGS = {"i": regex.IGNORECASE, "m": regex.MULTILINE, "s": regex.DOTALL}
 # Letters of scripts that put spaces between words. Only between two of these is there no boundary.
 _SPACED = r"[\w--[\p{Han}\p{Hiragana}\p{Katakana}ー\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]]"
@@ -79,7 +79,7 @@ class Scan:
         began = time.thread_time()  # not the clock's: a busy server must find the same keys
         if (pattern := _regex_key(key)) is None:
             return False
-        if _repeats(key) <= FEW_REPEATS:  # a usual key must not lose out by being new
+        if repeats(key) <= FEW_REPEATS:  # a usual key must not lose out by being new
             began = time.thread_time()
         try:
             return pattern.search(self._text, timeout=REGEX_SECONDS, concurrent=True) is not None
@@ -96,18 +96,18 @@ def _joined(text: str, position: int) -> bool:
     )
 
 
-def _repeats(key: str) -> int:
-    return prod(max(1, int(count)) for count in _COUNT.findall(key[:MAX_KEY_LENGTH]))
+def repeats(key: str) -> int:
+    return prod(max(1, int(count)) for count in _COUNT.findall(key))
 
 
 def _size(pattern: regex.Pattern[str] | None) -> int:
-    return len(pattern.pattern) * _repeats(pattern.pattern) if pattern else MAX_KEY_LENGTH
+    return len(pattern.pattern) * repeats(pattern.pattern) if pattern else MAX_KEY_LENGTH
 
 
 @cached(LRUCache(COMPILED_SIZE, getsizeof=_size), lock=Lock())
 def _regex_key(key: str) -> regex.Pattern[str] | None:
-    slashed, repeats = _SLASHED.fullmatch(key), _repeats(key)
-    if slashed is None or len(key) > MAX_KEY_LENGTH or repeats > MAX_REPEATS:
+    slashed = _SLASHED.fullmatch(key)
+    if slashed is None or len(key) > MAX_KEY_LENGTH or repeats(key) > MAX_REPEATS:
         return None
     try:
         flags = sum(_FLAGS.get(flag, 0) for flag in set(slashed[2]))
