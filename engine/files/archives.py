@@ -2,8 +2,9 @@
 
 import io
 import zipfile
-from collections.abc import Mapping
-from contextlib import suppress
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager, suppress
+from typing import IO
 
 from engine.translation import gettext as _
 
@@ -12,6 +13,7 @@ from .documents import FileError
 MAX_MEMBERS = 2000
 MAX_UNPACKED_BYTES = 300 * 2**20
 _MEMBER = b"PK\x01\x02"
+_DIRECTORY_BYTES_EACH = 400
 _UTF8_NAME = 0x800
 
 
@@ -21,19 +23,51 @@ def is_zip(data: bytes) -> bool:
 
 
 def read_zip(data: bytes) -> dict[str, bytes]:
-    too_many = FileError(_("An archive can hold {} files at most.").format(MAX_MEMBERS))
-    if data.count(_MEMBER) > 2 * MAX_MEMBERS:  # before the directory is read into memory
-        raise too_many
+    with Archive(io.BytesIO(data), MAX_MEMBERS) as archive:
+        if sum(archive.sizes.values()) > MAX_UNPACKED_BYTES:
+            raise FileError(
+                _("An archive can unpack to {} MB at most.").format(MAX_UNPACKED_BYTES >> 20)
+            )
+        return {name: archive.read(name, MAX_UNPACKED_BYTES) for name in archive.sizes}
+
+
+class Archive:
+    """One that is read a file at a time, and so may be far larger than memory."""
+
+    def __init__(self, file: IO[bytes], most_files: int) -> None:
+        too_many = FileError(_("An archive can hold {} files at most.").format(most_files))
+        # Before the directory is read into memory. It is at the end, and each entry has a mark.
+        file.seek(max(0, file.seek(0, io.SEEK_END) - most_files * _DIRECTORY_BYTES_EACH))
+        if (
+            sum(block.count(_MEMBER) for block in iter(lambda: file.read(2**20), b""))
+            > 2 * most_files
+        ):
+            raise too_many
+        with _damage_named():
+            self._zip = zipfile.ZipFile(file)
+        named = ((_name(member), member) for member in self._zip.infolist() if not member.is_dir())
+        self._members = {name: member for name, member in named if not is_litter(name)}
+        if len(self._members) > most_files:
+            raise too_many
+        self.sizes = {name: member.file_size for name, member in self._members.items()}
+
+    def __enter__(self) -> "Archive":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._zip.close()
+
+    def read(self, name: str, most_bytes: int) -> bytes:
+        if self.sizes[name] > most_bytes:
+            raise FileError(_("A file can be {} MB at most.").format(most_bytes >> 20))
+        with _damage_named():
+            return _read(self._zip, self._members[name])
+
+
+@contextmanager
+def _damage_named() -> Iterator[None]:
     try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            members = [member for member in archive.infolist() if not member.is_dir()]
-            if len(members) > MAX_MEMBERS:
-                raise too_many
-            if sum(member.file_size for member in members) > MAX_UNPACKED_BYTES:
-                raise FileError(
-                    _("An archive can unpack to {} MB at most.").format(MAX_UNPACKED_BYTES >> 20)
-                )
-            return {name: _read(archive, m) for m in members if not _is_litter(name := _name(m))}
+        yield
     except FileError:
         raise
     except Exception:  # zipfile has no error class of its own for much of what can be wrong
@@ -73,6 +107,6 @@ def _name(member: zipfile.ZipInfo) -> str:
     return safe_path(name)
 
 
-def _is_litter(name: str) -> bool:
+def is_litter(name: str) -> bool:
     filename = name.rpartition("/")[2]
     return name.startswith("__MACOSX") or filename in ("", "Thumbs.db") or filename[0] == "."

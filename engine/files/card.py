@@ -4,14 +4,17 @@ import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
-from engine.speech.speakable import main_language
+from engine.prompt.template_code import without_code
+from engine.reading import as_read
+from engine.speech.languages import spoken_in
 from engine.translation import gettext as _
 
 from .archives import safe_path
 from .documents import FileError, Json, Warnings
 from .fields import Fields
-from .lorebook import MAX_TEXT, Entry, read_entries
+from .lorebook import MAX_TEXT, Entry, read_entries, warn_of_text
 from .recognise import Upload, from_base64, is_picture
+from .scripts import checked_scripts
 
 NAMESPACE = "roleplay"  # of our own data, under `extensions`
 MAX_GREETINGS = 200
@@ -21,7 +24,7 @@ MAX_NAME = 100
 TEXTS = {
     "name": ("name", "char_name"),
     "nickname": ("nickname",),
-    "description": ("description", "char_persona"),
+    "description": ("description", "char_persona", "context"),
     "personality": ("personality",),
     "scenario": ("scenario", "world_scenario"),
     "example_dialogue": ("mes_example", "example_dialogue"),
@@ -29,6 +32,7 @@ TEXTS = {
     "closing_instructions": ("post_history_instructions",),
     "creator_notes": ("creator_notes", "creatorcomment"),
 }
+_LABELS = ("name", "nickname", "creator_notes")
 PICTURE_KINDS = {
     "icon": "expression",
     "emotion": "expression",
@@ -58,6 +62,9 @@ class Card:
     assets: list[Asset]
     original: Json  # less the lore entries and assets above
     voice: Json = field(default_factory=dict)
+    depth_prompt: str = ""
+    scripts: list[Json] = field(default_factory=list)
+    world: str = ""  # the name of a lorebook that it uses
 
 
 def card_fields(document: Json, warnings: Warnings) -> Fields:
@@ -68,7 +75,7 @@ def card_fields(document: Json, warnings: Warnings) -> Fields:
 
 def greetings_of(fields: Fields) -> list[str]:
     return [
-        *filter(None, [fields.text("first_mes", "char_greeting")]),
+        *filter(None, [fields.text("first_mes", "char_greeting", "greeting")]),
         *fields.texts("alternate_greetings"),
     ]
 
@@ -76,7 +83,8 @@ def greetings_of(fields: Fields) -> list[str]:
 def read_card(upload: Upload) -> Card:
     document, warnings = next(d for d in upload.documents if isinstance(d, dict)), upload.warnings
     fields = card_fields(document, warnings)
-    ours = fields.within("extensions").within(NAMESPACE)
+    extensions = fields.within("extensions")
+    ours, note = extensions.within(NAMESPACE), extensions.within("depth_prompt").text("prompt")
     texts = {name: fields.text(*spellings) for name, spellings in TEXTS.items()}
     if not texts["name"]:
         texts["name"] = upload.stem or "Unnamed"
@@ -88,7 +96,7 @@ def read_card(upload: Upload) -> Card:
     greetings = greetings_of(fields)
     if len(greetings) > MAX_GREETINGS:
         raise FileError(_("A card can have {} greetings at most.").format(MAX_GREETINGS))
-    if any(len(text) > MAX_TEXT for text in (*texts.values(), *greetings)):
+    if any(len(text) > MAX_TEXT for text in (*texts.values(), *greetings, note)):
         raise FileError(
             _("A card's texts can each be {:,} characters long at most.").format(MAX_TEXT)
         )
@@ -99,15 +107,28 @@ def read_card(upload: Upload) -> Card:
     book = fields.within("character_book")
     assets, remote = _assets(upload, fields, has_portrait=not ours.flag("no_portrait"))
     lines = ours.within("opening_lines")
+    lore = read_entries(book.data, warnings)
+    contents = [entry.content for entry in lore if entry.enabled]
+    told = [*(texts[name] for name in texts if name not in _LABELS), *greetings, note, *contents]
+    if not any(told) and not any(entry.content for entry in lore):
+        raise FileError(
+            _("This card has no description, greeting or lore, so nothing was imported.")
+        )
+    warn_of_text(told, warnings)
     card = Card(
         texts=texts,
         greetings=[(text, lines.text(str(index))) for index, text in enumerate(greetings)],
         tags=fields.texts("tags", split=True),
-        settings=_settings(fields, ours, " ".join([texts["description"], *greetings[:1]])),
-        lore=read_entries(book.data, warnings),
+        settings=_settings(
+            fields, ours, _sample([*greetings[:1], texts["description"], *contents[:5]])
+        ),
+        lore=lore,
         assets=assets,
         original=document,
         voice=ours.within("voice").data,
+        depth_prompt=note,
+        scripts=checked_scripts(extensions.data.get("regex_scripts"), warnings),
+        world=extensions.text("world")[:200],
     )
     book.data.pop("entries", None)
     for holder in (document, document.get("data")):
@@ -120,8 +141,14 @@ def book_settings(book: Fields) -> Json:
     return {
         "lore_scan_depth": max(1, min(100, book.number("scan_depth") or 2)),
         "lore_budget": max(0, book.number("token_budget")) or None,
-        "lore_is_recursive": book.flag("recursive_scanning"),
+        "lore_is_recursive": book.flag("recursive_scanning", default=True),
     }
+
+
+def _sample(texts: list[str]) -> str:
+    """Words to tell its language by. A greeting that says enough is what the player will meet."""
+    words = [as_read(without_code(text)[:4000], tags=True)[:1000] for text in texts]
+    return words[0] if words and len(words[0].encode()) > 200 else " ".join(words)[:2000]
 
 
 def _settings(fields: Fields, ours: Fields, sample: str) -> Json:
@@ -131,7 +158,7 @@ def _settings(fields: Fields, ours: Fields, sample: str) -> Json:
         tag.lower() in ("nsfw", "18+", "r18") for tag in fields.texts("tags", split=True)
     )
     return {
-        "language": language if is_usable else main_language(sample),
+        "language": language if is_usable else spoken_in(sample, "en"),
         "tagline": ours.text("tagline")[:200],
         "is_mature": ours.flag("mature", default=says_nsfw),
         **book_settings(fields.within("character_book")),
@@ -145,10 +172,8 @@ def _warn_of_unused(fields: Fields, warnings: Warnings) -> None:
         )
     extensions = fields.within("extensions")
     unused = {
-        _("regex scripts"): extensions.get("regex_scripts"),
         _("scripts"): extensions.get("tavern_helper") or extensions.get("TavernHelper_scripts"),
         _("RisuAI settings and scripts"): extensions.get("risuai"),
-        _("depth prompts"): extensions.within("depth_prompt").text("prompt"),
         _("group greetings"): fields.get("group_only_greetings"),
     }
     for label in filter(unused.get, unused):

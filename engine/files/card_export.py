@@ -128,6 +128,12 @@ def _document(card: Card, now: int) -> Json:
     if voice := card.voice or before.within("extensions").within(NAMESPACE).get("voice"):
         ours["voice"] = voice
     data["extensions"] = {**before.within("extensions").data, NAMESPACE: ours}
+    note = before.within("extensions").within("depth_prompt")
+    if note.text("prompt") != card.depth_prompt:
+        edited = {"depth": 4, "role": "system", **note.data, "prompt": card.depth_prompt}
+        data["extensions"]["depth_prompt"] = edited
+    if card.scripts:
+        data["extensions"]["regex_scripts"] = card.scripts
     data["modification_date"] = now
     repeated = {
         name: data[name] for name in root if name in data and name in (*_REQUIRED, "character_book")

@@ -2,7 +2,7 @@
 
 import re
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
 
@@ -15,6 +15,7 @@ from .card import NAMESPACE
 from .documents import FileError, Json, Warnings
 from .fields import Fields
 from .lorebook import MAX_TEXT
+from .other_chats import NEW_CHAT
 from .recognise import MAX_MESSAGES as MAX_MESSAGES  # released under this name
 from .recognise import Upload, check_message_count
 from .story_extras import CUES_KEY, StoryExtras, read_cues
@@ -23,7 +24,7 @@ _STAMP = re.compile(
     r"(\d{4})-(\d\d?)-(\d\d?) ?@ ?(\d\d?)h ?(\d\d?)m ?(\d\d?)s(?: ?(\d{1,3})ms)?", re.ASCII
 )
 _MILLISECONDS_FROM = 10**11
-_OURS = ("mes", "swipes", "swipe_id", "swipe_info", CUES_KEY)
+_OURS = ("mes", "swipes", "swipe_id", "swipe_info", CUES_KEY, NEW_CHAT)
 
 
 @dataclass
@@ -52,6 +53,16 @@ class Chat:
     note: str
     exchanges: list[Exchange]
     extras: StoryExtras | None = None  # in a file from here
+    summary: str = ""  # SillyTavern's, of the first `summarised` exchanges
+    summarised: int = 0
+
+
+def read_chats(upload: Upload) -> list[Chat]:
+    """A Character.AI export can hold several."""
+    documents = upload.documents
+    starts = [n for n, line in enumerate(documents) if isinstance(line, dict) and NEW_CHAT in line]
+    spans = zip([0, *starts], [*starts, None], strict=True)
+    return [read_chat(replace(upload, documents=documents[start:end])) for start, end in spans]
 
 
 def read_chat(upload: Upload) -> Chat:
@@ -60,11 +71,13 @@ def read_chat(upload: Upload) -> Chat:
     header = lines.pop(0) if "mes" not in lines[0].data else Fields({}, warnings)
     exchanges = []
     names: dict[bool, list[str]] = {True: [], False: []}
-    count = 0
+    count, summary, summarised = 0, "", 0
     for line in lines:
         is_user = line.flag("is_user", default=line.text("name") == header.text("user_name") != "")
         if exchange := _exchange(line, is_user, warnings):
             exchanges.append(exchange)
+            if memory := Fields(line.get("extra"), warnings).text("memory"):
+                summary, summarised = memory, len(exchanges)
             names[is_user] += [line.text("name")] * (
                 not exchange.is_aside and bool(line.text("name"))
             )
@@ -89,6 +102,8 @@ def read_chat(upload: Upload) -> Chat:
         metadata.text("note_prompt"),
         exchanges,
         StoryExtras.read(ours) if ours.data else None,
+        summary,
+        summarised,
     )
 
 

@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import charset_normalizer
+import yaml
 
 from engine.markers import without_ephemeral
 from engine.markers.lookalikes import escaped
 from engine.translation import gettext as _
 
 MAX_JSON_BYTES = 64 * 2**20
+MAX_YAML = 500_000
 MAX_DEPTH = 64
 MAX_VALUES = 3_000_000
 
@@ -20,6 +22,7 @@ Json = dict[str, Any]
 _UNICODE = ("utf_8", "utf_16", "utf_16_be", "utf_16_le", "utf_32", "utf_32_be", "utf_32_le")
 _OLDER = {"gb18030": "GBK (Chinese)", "cp1252": "Windows-1252"}
 _BETWEEN = re.compile(r"[\s\ufeff\0\x1a]*")
+_YAML_NAME = re.compile(r"^\ufeff?(char_)?name ?:", re.MULTILINE)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # What pasting from a chat or editing by hand leaves: a code fence, a comment, a trailing comma.
 _HAND_EDITS = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|(?:```|//|#)[^\n]*|,(?=\s*+[\]}])', re.DOTALL)
@@ -50,7 +53,7 @@ def read_documents(
     if text.count(",") + text.count("\n") + text.count("{") > MAX_VALUES:
         raise FileError(_("JSON can hold {:,} values at most.").format(MAX_VALUES))
     try:
-        values = _lenient_values(text)
+        values = _yaml_card(text) or _lenient_values(text)
         if check:
             check(values)
         documents = [_storable(value, warnings, 0) for value in values]
@@ -84,6 +87,27 @@ def _decode(data: bytes, warnings: Warnings) -> str:
         warning = _("The file is not UTF-8, and was read as {}. Check that its text looks right.")
         warnings.add(warning.format(_OLDER[reading.encoding]))
     return str(reading)
+
+
+class _TextLoader(yaml.BaseLoader):
+    """Every value is text, so a character named No stays one. Aliases could make a file huge."""
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        if self.check_event(yaml.AliasEvent):
+            raise FileError(_("YAML with aliases is not read."))
+        return super().compose_node(parent, index)
+
+
+def _yaml_card(text: str) -> list[Any]:
+    if not _YAML_NAME.search(text) or text.lstrip().startswith(("{", "[")):
+        return []
+    if len(text) > MAX_YAML:
+        raise FileError(_("YAML can be {:,} characters long at most.").format(MAX_YAML))
+    try:
+        return [yaml.load(text.strip("\0\x1a"), _TextLoader)]
+    except yaml.YAMLError as error:
+        line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
+        raise FileError(_("The YAML is damaged at line {}.").format(line)) from None
 
 
 def _lenient_values(text: str) -> list[Any]:

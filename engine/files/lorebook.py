@@ -1,22 +1,25 @@
 """A card's `character_book`, and SillyTavern's World Info, which is first turned into one."""
 
 import re
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from engine.markers import without_ephemeral
 from engine.matching import is_valid_key, split_keys
 from engine.prompt.lore import Logic
+from engine.prompt.macros import unworkable
+from engine.prompt.template_code import has_code
 from engine.translation import gettext as _
 
+from . import lore_rules, other_books
 from .documents import FileError, Json, Warnings
 from .fields import Fields
+from .lore_rules import DECORATORS
 
 MAX_ENTRIES = 5000
 MAX_TEXT = 100_000
 
 _LOGIC = (Logic.ANY, Logic.NOT_ALL, Logic.NONE, Logic.ALL)  # by SillyTavern's numbers
-_DECORATORS = re.compile(r"\A(?:\s*@@[^\n]*(?:\n|\Z))+")
 _RENAMED = {
     "uid": "id",
     "key": "keys",
@@ -37,15 +40,6 @@ _SNAKE_CASED = {
     *("scanDepth", "caseSensitive", "matchWholeWords", "excludeRecursion", "preventRecursion"),
     *("delayUntilRecursion", "groupOverride", "groupWeight", "displayIndex"),
 }
-_NO_EFFECT = (
-    "sticky",
-    "cooldown",
-    "delay",
-    "group",
-    "vectorized",
-    "delay_until_recursion",
-    "scan_depth",
-)
 
 
 @dataclass
@@ -64,6 +58,65 @@ class Entry:
     order: int = 100
     priority: int = 100
     source: Json = field(default_factory=dict)
+    also_keys: str = ""
+    unless_keys: str = ""
+    only_by_others: bool = False
+    scan_depth: int | None = None
+    depth: int | None = None
+    probability: int = 100
+    group: str = ""
+    group_weight: int = 100
+    leads_group: bool = False
+    delay: int = 0
+    sticky: int = 0
+    cooldown: int = 0
+    every: int = 0
+    greeting: int | None = None
+
+
+@dataclass
+class Book:
+    """One that came in a file of its own."""
+
+    name: str
+    entries: list[Entry]
+    scan_depth: int | None
+    is_recursive: bool
+    source: Json  # less its entries
+
+
+def read_book(document: Json, warnings: Warnings) -> Book:
+    whole = Fields(document, warnings)
+    book = whole if "entries" in whole.data else whole.within("data")
+    entries = read_entries(book.data, warnings)
+    if not any(entry.content for entry in entries):
+        raise FileError(_("No entry in this lorebook has any text, so nothing was imported."))
+    warn_of_text([entry.content for entry in entries if entry.enabled], warnings)
+    depth = min(book.number("scan_depth", "scanDepth"), lore_rules.MAX_SCAN_DEPTH)
+    return Book(
+        book.text("name"),
+        entries,
+        depth if depth > 0 else None,
+        book.flag("recursive_scanning", default=True),
+        {
+            name: value
+            for name, value in book.data.items()
+            if name not in ("entries", "originalData")
+        },
+    )
+
+
+def write_book(name: str, entries: list[Entry], source: Json) -> Json:
+    data = {"extensions": {}, **source, "name": name, "entries": list(map(write_entry, entries))}
+    return {"spec": "lorebook_v3", "data": data}
+
+
+def warn_of_text(texts: list[str], warnings: Warnings) -> None:
+    if any(map(has_code, texts)):
+        warnings.add(_("Template code cannot run here. It is left out, with the text it chooses."))
+    if names := unworkable(texts):
+        listed = ", ".join("{{" + name[:40] + "}}" for name in names[:20])
+        warnings.add(_("These macros cannot work here, and are left out: {}.").format(listed))
 
 
 def read_entries(book: Json, warnings: Warnings) -> list[Entry]:
@@ -84,16 +137,8 @@ def read_entry(source: Json, warnings: Warnings) -> Entry:
     content = fields.text("content")
     if len(content) > MAX_TEXT:
         raise FileError(_("A lore entry can be {:,} characters long at most.").format(MAX_TEXT))
-    unused = [name for name in _NO_EFFECT if more.get(name)]
-    unused += ["decorators"] * content.startswith("@@")
-    unused += ["probability"] * (more.number("probability", default=100) < 100)
-    unused += ["position"] * (more.get("position") not in (None, 0, 1, "before_char", "after_char"))
-    for name in unused:
-        warnings.add(
-            _("Lore's {} setting is kept for export, but has no effect here.").format(name)
-        )
     selective = fields.flag("selective", default=True)
-    return Entry(
+    entry = Entry(
         title=fields.text("name", "comment")[:200],
         content=without_decorators(content),
         keys=_keys(fields, "keys", warnings),
@@ -108,16 +153,20 @@ def read_entry(source: Json, warnings: Warnings) -> Entry:
         order=fields.number("insertion_order", default=100),
         priority=fields.number("priority", default=100),
         source=source,
+        **lore_rules.read_settings(more, warnings),
     )
+    decorated = lore_rules.read_decorators(content, warnings)
+    return replace(entry, **decorated)
 
 
 def write_entry(entry: Entry) -> Json:
     """The entry as it came, with whatever has been edited since laid over it."""
     before, now = asdict(read_entry(entry.source, Warnings())), asdict(entry)
-    decorators = _DECORATORS.match(str(entry.source.get("content")))
+    edits = {name: now[name] for name in now if now[name] != before[name]}
+    came_as = Fields(entry.source, Warnings()).text("content")
+    decorators = lore_rules.written_decorators(came_as, edits)
     spellings: dict[str, Json] = {
         "title": {"name": entry.title, "comment": entry.title},
-        "content": {"content": (decorators[0] if decorators else "") + entry.content},
         "keys": {"keys": list(split_keys(entry.keys))},
         "secondary_keys": {
             "secondary_keys": list(split_keys(entry.secondary_keys)),
@@ -142,15 +191,16 @@ def write_entry(entry: Entry) -> Json:
     }
     written = {**required, **entry.source}
     written["extensions"] = dict(Fields(entry.source.get("extensions"), Warnings()).data)
-    for name in now:
-        if now[name] != before[name]:
-            written |= spellings.get(name, {})
-            written["extensions"] |= extended.get(name, {})
+    for name, value in edits.items():
+        written |= spellings.get(name, {})
+        written["extensions"] |= extended.get(name) or lore_rules.written_settings(name, value)
+    if "content" in edits or decorators != lore_rules.written_decorators(came_as, {}):
+        written["content"] = decorators + entry.content
     return written
 
 
 def without_decorators(content: str) -> str:
-    return without_ephemeral(_DECORATORS.sub("", content)).strip()
+    return without_ephemeral(DECORATORS.sub("", content)).strip()
 
 
 def _keys(fields: Fields, name: str, warnings: Warnings) -> str:
@@ -167,6 +217,8 @@ def _keys(fields: Fields, name: str, warnings: Warnings) -> str:
 
 
 def _as_card_entry(entry: Json) -> Json:
+    if other_books.is_foreign(entry):
+        return other_books.as_card_entry(entry)
     if "keys" in entry or not {"key", "uid"} & set(entry):
         return entry
     card_entry: Json = {"enabled": not Fields(entry, Warnings()).flag("disable")}

@@ -2,30 +2,23 @@
 
 import base64
 import binascii
+import io
 import re
 from dataclasses import dataclass, field
-from enum import StrEnum
 from pathlib import PurePosixPath
 from typing import Any
 
 from engine.translation import gettext as _
 
-from . import archives, png
+from . import archives, library, png
 from .documents import FileError, Warnings, read_documents
+from .kinds import Kind as Kind  # released under this name
+from .kinds import kind_of, unread
 
 MAX_FILE_BYTES = 150 * 2**20
 MAX_MESSAGES = 100_000  # in a chat, with their swipes
 ASSET_CHUNK = "chara-ext-asset_:"
 _PICTURE = re.compile(rb"\x89PNG|\xff\xd8\xff|GIF8|RIFF....WEBP|....ftypavi[fs]", re.DOTALL)
-_CARD_FIELDS = {"description", "personality", "first_mes", "scenario", "mes_example"}
-_CARD_FIELDS |= {"char_name", "char_persona", "char_greeting"}
-
-
-class Kind(StrEnum):
-    CARD = "character card"
-    LOREBOOK = "lorebook"
-    PACK = "picture pack"
-    CHAT = "chat"
 
 
 @dataclass
@@ -62,7 +55,10 @@ def recognise(data: bytes, filename: str) -> Upload:
     upload = Upload(Kind.CARD, stem, Warnings())
     if data.startswith(png.SIGNATURE) and _from_png(data, upload):
         return upload
+    _refuse_unread_binary(filename)
     if archives.is_zip(data):
+        if is_library_zip(data):
+            return Upload(Kind.LIBRARY, stem, upload.warnings)
         return _from_zip(data, upload)
     if is_picture(data):
         raise FileError(
@@ -74,8 +70,19 @@ def recognise(data: bytes, filename: str) -> Upload:
     upload.documents = read_documents(data, upload.warnings, _refuse_too_long_a_chat)
     if len(upload.documents) == 1 and isinstance(upload.documents[0], list):
         upload.documents = upload.documents[0]
-    upload.kind = _kind_of(upload.documents)
+    upload.kind = kind_of(upload.documents, upload.warnings)
     return upload
+
+
+def is_library_zip(data: bytes) -> bool:
+    with archives.Archive(io.BytesIO(data), library.MAX_FILES) as archive:
+        paths = list(archive.sizes)
+        if (layout := library.layout_of(paths)) is None or "card.json" in paths:
+            return False
+        if library.is_library(paths):
+            return True
+        first = (archive.read(layout.root + path, MAX_FILE_BYTES) for path in layout.cards[:3])
+        return any(b"tEXtchara" in card or b"tEXtccv3" in card for card in first)
 
 
 def check_message_count(count: int) -> None:
@@ -99,7 +106,7 @@ def _from_png(data: bytes, upload: Upload) -> bool:
         try:
             plain = card if card.lstrip().startswith(b"{") else from_base64(card)
             upload.documents = read_documents(plain, upload.warnings)
-            upload.kind = _kind_of(upload.documents)
+            upload.kind = kind_of(upload.documents, upload.warnings)
             break
         except FileError as error:
             if card is cards[-1]:
@@ -131,30 +138,16 @@ def _from_zip(data: bytes, upload: Upload) -> Upload:
         upload.kind, upload.files = Kind.PACK, files
         return upload
     upload.documents = read_documents(files.pop(card), upload.warnings)
-    upload.kind = _kind_of(upload.documents)
+    upload.kind = kind_of(upload.documents, upload.warnings)
     folder = card.removesuffix("card.json")
     upload.files = {path.removeprefix(folder): content for path, content in files.items()}
     upload.picture = data[: data.find(b"PK\x03\x04")] if is_picture(data) else b""
     return upload
 
 
-def _kind_of(documents: list[Any]) -> Kind:
-    objects = [document for document in documents if isinstance(document, dict)]
-    first = objects[0] if objects else {}
-    inner = first["data"] if isinstance(first.get("data"), dict) else first
-    is_card = "chara_card" in str(first.get("spec")) or _CARD_FIELDS - {"description"} & {
-        *inner,
-        *first,
-    }
-    if any("mes" in document for document in objects) or ("chat_metadata" in first and not is_card):
-        return Kind.CHAT
-    if objects and all("content" in entry and {"key", "keys"} & set(entry) for entry in objects):
-        documents[:] = [{"entries": objects}]
-        return Kind.LOREBOOK
-    if len(documents) > 1 and objects:
-        raise FileError(_("The file holds several JSON values, but they are not a chat."))
-    if "entries" in inner and not is_card:
-        return Kind.LOREBOOK
-    if is_card or {"name", "description"} <= set(inner):
-        return Kind.CARD
-    raise FileError(_("This JSON is not a character card, a lorebook or a chat."))
+def _refuse_unread_binary(filename: str) -> None:
+    """These have no mark of their own that could be relied on."""
+    known = {".risum": "RisuAI module", ".risup": "RisuAI preset", ".byaf": "Backyard AI archive"}
+    known |= {".7z": "7-Zip archive", ".rar": "RAR archive"}
+    if name := known.get(PurePosixPath(filename).suffix.lower()):
+        raise unread(name)
