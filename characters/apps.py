@@ -12,6 +12,8 @@ class CharactersConfig(AppConfig):
     verbose_name = _("Characters")
 
     def ready(self) -> None:
+        from . import lorebooks  # noqa: F401 (it connects its receiver)
+
         post_migrate.connect(_after_migrate, sender=self)
         delete_files_with(self.get_model("Picture"), "image")
         delete_files_with(self.get_model("Attachment"), "file")

@@ -1,14 +1,17 @@
 import time
-from dataclasses import fields
 
-from engine.files.card import PICTURE_KINDS, TEXTS, Asset, Card
+from django.utils.translation import gettext as _
+
+from engine.files.card import PICTURE_KINDS, TEXTS, Asset, Card, card_fields
 from engine.files.card_export import write_card
 from engine.files.documents import Warnings
 from engine.files.lorebook import Entry
 from engine.markers import cue_name
+from engine.reading import plain
 
 from . import card_voices
 from .files import read
+from .lorebooks import entries_of
 from .models import Character, Picture
 
 SETTINGS = (
@@ -28,15 +31,30 @@ def export_card(character: Character, file_format: str, warnings: Warnings) -> b
         greetings=list(character.greetings.values_list("text", "opening_lines")),
         tags=character.tag_list,
         settings={name: getattr(character, name) for name in SETTINGS},
-        lore=[Entry(**row) for row in character.lore.values(*(f.name for f in fields(Entry)))],
+        lore=entries_of(character.lore.all()) + _linked_lore(character, warnings),
         assets=[
             *map(_asset, character.pictures.all()),
             *(Asset(a.name, read(a.file), source=a.source) for a in character.attachments.all()),
         ],
         original=character.card,
         voice=card_voices.describe(character.voice),
+        depth_prompt=character.depth_prompt,
+        scripts=character.regex_scripts,
     )
     return write_card(card, file_format, int(time.time()), warnings)
+
+
+def _linked_lore(character: Character, warnings: Warnings) -> list[Entry]:
+    """As in SillyTavern, a card carries a copy of the one book that it names."""
+    world, entries = card_fields(character.card, Warnings()).within("extensions").text("world"), []
+    for book in character.lorebooks.filter(owner=character.owner).exclude(home=character):
+        if plain(book.name) == plain(world):
+            entries += entries_of(book.entries.all())
+        else:
+            warnings.add(
+                _("The lorebook {} is not in the card. Export it apart.").format(book.name)
+            )
+    return entries
 
 
 def _asset(picture: Picture) -> Asset:

@@ -71,14 +71,14 @@ class HasNul(models.Func):
         return self.as_sql(compiler, connection, template=template, **context)
 
 
-def no_ephemeral_markers(field: str) -> models.CheckConstraint:
+def no_ephemeral_markers(field: str, *, nullable: bool = False) -> models.CheckConstraint:
     # Not a regex: SQLite has none of its own, and a dump with one cannot be restored.
     folded: Any = models.F(field)
     for written, plain in SQL_FOLDS.items():
         folded = Replace(folded, models.Value(written), models.Value(plain), output_field=_TEXT)
     found = models.Q(HasNul(field), *(IContains(folded, s) for s in SIGNATURES), _connector="OR")
     return models.CheckConstraint(
-        condition=~found,
+        condition=models.Q(**{f"{field}__isnull": True}) | ~found if nullable else ~found,
         name=f"%(app_label)s_%(class)s_{field}_clean",
         violation_error_message=REFUSAL,
     )

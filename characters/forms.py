@@ -16,7 +16,31 @@ from .widgets import TextBox
 _IMAGE_INPUT = forms.FileInput({"accept": "image/*"})
 
 
-class PrivateCharacterForm(MergingForm, forms.ModelForm[Character]):
+class CharacterForm(MergingForm, forms.ModelForm[Character]):
+    scripts_in_use = forms.MultipleChoiceField(
+        label=_("Regex scripts in use"),
+        required=False,
+        widget=forms.CheckboxSelectMultiple,
+        help_text=_("They came with the card, and change what is shown or what is sent."),
+    )
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        scripts = dict(enumerate(self.instance.scripts))
+        field: Any = self.fields["scripts_in_use"]
+        field.choices = [(str(place), script.name) for place, script in scripts.items()]
+        self.initial["scripts_in_use"] = [str(n) for n in scripts if scripts[n].enabled]
+        if not scripts or (self.is_bound and SEEN not in self.data):
+            field.disabled, field.widget = True, forms.MultipleHiddenInput()
+
+    def clean_scripts_in_use(self) -> list[str]:
+        in_use: list[str] = self.cleaned_data["scripts_in_use"]
+        for place in set(in_use) ^ set(self.initial["scripts_in_use"]):
+            self.instance.regex_scripts[int(place)]["disabled"] = place not in in_use
+        return in_use
+
+
+class PrivateCharacterForm(CharacterForm):
     greeting = StoryFormField(
         label=_("Greeting"),
         required=False,
@@ -79,7 +103,7 @@ class PersonaForm(MergingForm, forms.ModelForm[PlayerPersona]):
 
     class Meta:
         model = PlayerPersona
-        fields = ("name", "description", "picture", "is_default")
+        fields = ("name", "description", "pronouns", "picture", "is_default")
         widgets: ClassVar = {"description": TextBox({"rows": 4})}
 
     def clean_picture(self) -> Picture | None:

@@ -2,10 +2,8 @@
 
 from collections.abc import Sequence
 from pathlib import PurePosixPath
-from typing import Any
 
 from django.core.files.base import ContentFile
-from django.db import transaction
 from django.db.models import Model
 from django.utils.translation import gettext as _
 
@@ -15,14 +13,17 @@ from common.database import queued
 from engine.files.card import NAMESPACE, Asset, book_settings, card_fields, read_card
 from engine.files.documents import FileError, Warnings
 from engine.files.fields import Fields
-from engine.files.lorebook import MAX_ENTRIES, Entry, read_entries
+from engine.files.lorebook import read_book
 from engine.files.recognise import Kind, Upload, is_picture
+from engine.files.scripts import checked_scripts
 from engine.images import ImageError
 from engine.markers import cue_name
 from engine.markers.registry import MAX_CUE_NAME
 
 from . import card_voices, revisions
-from .models import Attachment, Character, Greeting, LoreEntry, Picture
+from .lorebooks import add_entries, find_book, prepared_entries
+from .models import Attachment, Character, Greeting, Lorebook, Picture
+from .persona import is_form, notes_on
 from .pictures import set_image
 from .slugs import first_free, free_slug
 from .storing import name_files, with_files
@@ -31,7 +32,7 @@ MAX_PICTURES = 300
 _SCENE_FOLDERS = {"background", "backgrounds", "bg", "scene", "scenes", "背景", "场景"}
 
 
-def import_card(upload: Upload, owner: User | None = None) -> Character:
+def import_card(upload: Upload, owner: User | None = None, *, origin: str = "") -> Character:
     """Always as a new character. With an `owner`, it is private."""
     card = read_card(upload.require(Kind.CARD))
     if card.settings["is_mature"]:
@@ -39,7 +40,14 @@ def import_card(upload: Upload, owner: User | None = None) -> Character:
     # The slow parts come before the transaction.
     pictures, attachments = _prepare(card.assets, set(), upload.warnings)
     greetings = [Greeting(text=text, opening_lines=lines) for text, lines in card.greetings]
-    parts = [_insert(rows) for rows in (greetings, _lore(card.lore), pictures, attachments)]
+    parts = [_insert(rows) for rows in (greetings, pictures, attachments)]
+    if any(is_form(greeting.text) for greeting in greetings):
+        upload.warnings.add(_("A greeting is a form that needs scripts, so it is not used."))
+    world = find_book(card.world, owner) if card.world else None
+    # A card that names a book usually carries a copy of it too.
+    in_world = set(world.entries.values_list("keys", "content")) if world else set()
+    own_lore = [entry for entry in card.lore if (entry.keys, entry.content) not in in_world]
+    entries, awaited = prepared_entries(own_lore), "" if world or card.lore else card.world
 
     voice = card_voices.find(card.voice, upload.warnings, may_add=owner is None)
     if voice:  # so that taking it off the character takes it off the card
@@ -57,39 +65,44 @@ def import_card(upload: Upload, owner: User | None = None) -> Character:
             owner=owner,
             voice=voice,
             card=card.original,
+            depth_prompt=card.depth_prompt,
+            regex_scripts=card.scripts,
+            awaited_book=awaited,
+            origin=origin,
         )
         for part in parts:
             part.run(character.pk)
+        if own_lore:
+            entries.run(Lorebook.of(character).pk, character.pk)
+        if world:
+            world.characters.add(character)
         return character
 
-    return with_files([p.image for p in pictures] + [a.file for a in attachments], write)
+    character = with_files([p.image for p in pictures] + [a.file for a in attachments], write)
+    _warn_of_fit(character, upload.warnings)
+    return character
 
 
 def import_lorebook(upload: Upload, character: Character, author: User | None = None) -> int:
-    """Adds to the character's lore, and returns how many entries the file has."""
-    document = Fields(upload.require(Kind.LOREBOOK).documents[0], upload.warnings)
-    book = document if "entries" in document.data else document.within("data")
-    entries = read_entries(book.data, upload.warnings)
-    usual = book_settings(Fields({}, Warnings()))
-    wanted = {name: value for name, value in book_settings(book).items() if value != usual[name]}
+    """Adds to the character's own lore, and returns how many entries the file has."""
+    book = read_book(upload.require(Kind.LOREBOOK).documents[0], upload.warnings)
+    usual, asked = (book_settings(Fields(each, upload.warnings)) for each in ({}, book.source))
+    wanted = {name: value for name, value in asked.items() if value != usual[name]}
     with revisions.recording(character, author):
-        while True:
-            present = list(character.lore.values_list("keys", "content"))
-            known = set(present)
-            new = [entry for entry in entries if (entry.keys, entry.content) not in known]
-            if len(present) + len(new) > MAX_ENTRIES:
-                raise FileError(
-                    _("A character can have {} lore entries at most.").format(MAX_ENTRIES)
-                )
-            if queued(_add_lore, character, len(present), _insert(_lore(new)), wanted):
-                break
-    if len(new) < len(entries):
-        upload.warnings.add(
-            _("{} entries were there already, and were left as they are.").format(
-                len(entries) - len(new)
-            )
-        )
-    return len(entries)
+        add_entries(queued(Lorebook.of, character), book.entries, upload.warnings, **wanted)
+    _warn_of_fit(character, upload.warnings)
+    return len(book.entries)
+
+
+def import_scripts(upload: Upload, character: Character, author: User | None = None) -> int:
+    """Returns how many were new."""
+    stored = Character.objects.filter(pk=character.pk)
+    had = stored.values_list("regex_scripts", flat=True).get()
+    new = [script for script in upload.require(Kind.SCRIPTS).documents if script not in had]
+    scripts = checked_scripts(had, Warnings()) + checked_scripts(new, upload.warnings)
+    with revisions.recording(character, author):
+        queued(stored.update, regex_scripts=checked_scripts(scripts, Warnings()))
+    return len(new)
 
 
 def import_pack(upload: Upload, character: Character) -> int:
@@ -111,6 +124,8 @@ def import_pack(upload: Upload, character: Character) -> int:
             source = {"name": name} if cue_name(name) == "neutral" else {}
             assets.append(Asset(name, data, _kind_in_pack(path), source))
     pictures = _prepare(assets, taken - {"neutral"}, upload.warnings)[0]
+    if not (pictures or any(cue_name(PurePosixPath(path).stem) in taken for path in upload.files)):
+        raise FileError(" ".join([_("No picture in it could be read."), *upload.warnings[:1]]))
     if cover and any(picture.name == "neutral" for picture in pictures):
         new_name = first_free("main", taken | {picture.name for picture in pictures}, "_")
         upload.warnings.add(
@@ -137,25 +152,13 @@ def _kind_in_pack(path: str) -> str:
     return Picture.Kind.SCENE if is_scene else Picture.Kind.EXPRESSION
 
 
-def _lore(entries: list[Entry]) -> list[LoreEntry]:
-    return [LoreEntry(**vars(entry)) for entry in entries]
+def _warn_of_fit(character: Character, warnings: Warnings) -> None:
+    for note in notes_on(character):
+        warnings.add(note)
 
 
 def _insert(rows: Sequence[Model]) -> Insert:
-    return Insert(rows, given_later="character_id")
-
-
-@transaction.atomic
-def _add_lore(character: Character, had: int, lore: Insert, settings: dict[str, Any]) -> bool:
-    """False if another import was first, so that what is new must be worked out again."""
-    row = Character.objects.filter(pk=character.pk)
-    list(row.select_for_update(no_key=True).values_list("pk"))
-    if character.lore.count() != had:
-        return False
-    if not had:
-        row.update(**settings)
-    lore.run(character.pk)
-    return True
+    return Insert(rows, given_later=("character_id",))
 
 
 def _prepare(

@@ -1,25 +1,71 @@
 """A character's part of the prompt."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
-from engine.markers import annotated, filter_reply
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext as _
+
+from engine.markers import annotated, display_text, filter_reply
 from engine.prompt import lore, wording
 from engine.prompt.layout import Prompt, Said
 from engine.prompt.macros import Macros
+from engine.reading import as_read
+from engine.regex_scripts import Place, Rewriter
 from llms.choice import Choice, choose
 
-from .models import Character
+from .fitting import Fit
+from .models import Character, Lorebook, LoreEntry
 
-LORE_SHARE = 0.25  # of the window: for one turn's lore, and again for constant lore
+LORE_SHARE = 0.25  # of the window, for one turn's keyed lore
 _PREVIEW_USER = "Sam"
 _PREVIEW_MOMENT = datetime(2027, 1, 1, 20, tzinfo=UTC)
+
+
+def books_of(character_id: int, user_id: int | None) -> Q:
+    """Its own book, and those that the site or this player has attached to it."""
+    links = Lorebook.characters.through.objects.filter(character=character_id)
+    is_theirs = Q(owner=None) if user_id is None else Q(owner=None) | Q(owner=user_id)
+    return Q(home=character_id) | (Q(pk__in=links.values("lorebook")) & is_theirs)
+
+
+def entries_in(books: Q) -> QuerySet[LoreEntry]:
+    found = LoreEntry.objects.filter(book__in=Lorebook.objects.filter(books).values("pk"))
+    return found.filter(enabled=True).exclude(content="").defer("source")
+
+
+def fit_in(character: Character, entries: Sequence[lore.Lore], choice: Choice) -> Fit:
+    model = choice.model
+    return Fit(
+        character, entries, model.context_tokens, model.reply_tokens + model.thinking_in_window
+    )
+
+
+def fit_of(character: Character) -> Fit:
+    """For its own model, with no story."""
+    entries = entries_in(books_of(character.pk, character.owner_id))
+    return fit_in(character, [entry.as_lore() for entry in entries], choose(character.model))
+
+
+def notes_on(character: Character) -> list[str]:
+    """For its author: what does not reach the model, and what is dear."""
+    fit = fit_of(character)
+    awaited = _("It uses the lorebook “{}”, which is not in the card. Import that too.")
+    notes = [character.awaited_book and awaited.format(character.awaited_book), *fit.notes()]
+    return list(filter(None, [*notes, fit.cost_note()]))
 
 
 def persona_of(
     character: Character, constant_lore: list[lore.Lore], window: int
 ) -> wording.Persona:
-    admitted = lore.within_budget(constant_lore, int(window * LORE_SHARE))
+    certain = [replace(entry, constant=True) for entry in constant_lore]
+    return fitted_persona(Fit(character, certain, window, 0))
+
+
+def fitted_persona(fit: Fit) -> wording.Persona:
+    character, rewrite = fit.character, Rewriter(fit.character.scripts_for(Place.LORE)).apply
+    shallow = (rewrite(entry.content) for entry in fit.kept if entry.is_shallow)
     return wording.Persona(
         description=character.description,
         personality=character.personality,
@@ -27,9 +73,23 @@ def persona_of(
         example_dialogue=character.example_dialogue,
         instructions=character.instructions,
         closing_instructions=character.closing_instructions,
-        constant_lore=tuple(entry.content for entry in admitted),
+        constant_lore=tuple(rewrite(entry.content) for entry in fit.kept if not entry.is_shallow),
         language=character.language,
+        closing_lore=(*shallow, character.depth_prompt),
     )
+
+
+def with_variables(macros: Macros, persona: wording.Persona) -> Macros:
+    """What the character's fixed texts set, any of its texts can read."""
+    texts = (persona.instructions, persona.description, persona.personality, persona.scenario)
+    fixed = (*texts, *persona.constant_lore, *persona.closing_lore)
+    return macros.after(fixed) if any("var" in text or "{{." in text for text in fixed) else macros
+
+
+def is_form(greeting: str) -> bool:
+    """Whether it is only a tag, which a script would have filled."""
+    text = display_text(greeting)
+    return "<" in text and not any(map(str.isalnum, as_read(text, tags=True)))
 
 
 @dataclass(frozen=True)
@@ -45,12 +105,17 @@ class Preview:
 def preview(character: Character) -> Preview:
     """The first request of a story in which a player named Sam says hello."""
     choice, cast = choose(character.model), character.cast(_PREVIEW_USER)
-    macros = Macros(character.story_name, _PREVIEW_USER, "preview", _PREVIEW_MOMENT)
-    constant = [entry.as_lore() for entry in character.lore.filter(enabled=True, constant=True)]
-    persona = persona_of(character, constant, choice.model.context_tokens)
+    persona = fitted_persona(fit_of(character))
+    plain = Macros(
+        character.story_name, _PREVIEW_USER, "preview", _PREVIEW_MOMENT, card=character.card_fields
+    )
+    macros = with_variables(plain, persona)
+    rewriter = Rewriter(character.scripts_for(Place.REPLY), macros.expand_card)
+    greetings = (macros.expand_card(greeting.text) for greeting in character.greetings.all()[:1])
     history = [
-        Said("assistant", annotated(filter_reply(macros.expand(greeting.text), cast)))
-        for greeting in character.greetings.all()[:1]
+        Said("assistant", rewriter.apply(annotated(filter_reply(text, cast))))
+        for text in greetings
+        if not is_form(text)
     ]
     head = wording.head_text(persona, cast, macros)
     tail = wording.reply_tail(persona, macros, suggest=choice.heeds_reminder)

@@ -7,12 +7,13 @@ from typing import Any
 
 from django.core.files.base import ContentFile
 from django.db import transaction
-from django.forms import model_to_dict
 from django.utils.translation import gettext as _
 
 from accounts.models import User
 from common.database import queued
 from engine.files.card import TEXTS
+from engine.files.documents import Warnings
+from engine.files.lorebook import read_entry
 
 from .exporting import SETTINGS
 from .files import read
@@ -20,13 +21,13 @@ from .models import Character, Revision
 from .slugs import free_slug
 
 KEPT = 100
-_FIELDS = (*TEXTS, *SETTINGS, "tags")
+_FIELDS = (*TEXTS, *SETTINGS, "tags", "depth_prompt", "regex_scripts")
 _LINKS = ("voice", "model")  # each as its id and its name
 _LISTS = ("greetings", "lore")
 
 
 def snapshot(character: Character) -> dict[str, Any]:
-    state = model_to_dict(character, _FIELDS)
+    state = {name: getattr(character, name) for name in _FIELDS}
     for name in _LINKS:
         linked = getattr(character, name)
         state[name] = [linked.pk, str(linked)] if linked else None
@@ -73,10 +74,10 @@ def revert(revision: Revision, author: User) -> None:
         **{n: state[n] and state[n][0] for n in _LINKS if n in state and n not in gone},
     )
     for name in _LISTS:
-        related, rows = getattr(character, name), revision.state[name]
+        related, rows = getattr(character, name), _rows(revision.state, name)
         related.exclude(pk__in=[row["id"] for row in rows]).delete()
         for row in rows:
-            related.model(**row).save()
+            related.model(**{k: v for k, v in row.items() if k != "book_id"}).save()
     character.refresh_from_db()
     record(character, author)
 
@@ -87,15 +88,25 @@ def difference(before: dict[str, Any], after: dict[str, Any]) -> list[tuple[str,
     return [(line[0], line[1:]) for line in list(lines)[2:] if not line.startswith("@@")]
 
 
+def _rows(state: dict[str, Any], name: str) -> list[dict[str, Any]]:
+    """A revision from before lore had rules gets those that its entries came with."""
+    return [
+        row
+        if name != "lore" or "sticky" in row
+        else vars(read_entry(row["source"], Warnings())) | row
+        for row in state.get(name, ())
+    ]
+
+
 def _lines(state: dict[str, Any]) -> list[str]:
     values = [(name, state.get(name)) for name in _FIELDS]
     values += [(name, state[name][1]) for name in _LINKS if state.get(name)]
     for name in _LISTS:
-        for row in state.get(name, ()):
+        for row in _rows(state, name):
             values += [
                 (f"{name} {k}", row[k])
                 for k in sorted(row)
-                if k not in ("id", "character_id", "source")
+                if k not in ("id", "character_id", "book_id", "source")
             ]
     return [f"{name}: {line}" for name, value in values for line in str(value).splitlines()]
 
@@ -106,7 +117,9 @@ def duplicate(original: Character) -> Character:
     copy.pk, copy._state.adding = None, True
     copy.name = (_("%s (copy)") % original.name)[:100]
     copy.slug, copy.status = free_slug(original.slug), Character.Status.DRAFT
+    copy.origin = ""
     copy.save()
+    copy.lorebooks.set(original.lorebooks.filter(owner=None))
     for name, file_field in (
         ("greetings", ""),
         ("lore", ""),
@@ -115,6 +128,8 @@ def duplicate(original: Character) -> Character:
     ):
         for row in getattr(original, name).order_by("pk"):
             row.pk, row._state.adding, row.character = None, True, copy
+            if name == "lore":
+                row.book_id = None
             if file_field:
                 file = getattr(row, file_field)
                 setattr(row, file_field, ContentFile(read(file), file.name.rpartition("/")[2]))

@@ -46,14 +46,16 @@ def delete_in_steps(rows: QuerySet[Any]) -> None:
 class Insert:
     """New rows, made ready ahead of their transaction. `bulk_create` would do that inside it."""
 
-    def __init__(self, rows: Sequence[Model], *, given_later: str = "") -> None:
-        """`given_later` names a column whose value, the same for all, is passed to `run`."""
+    def __init__(self, rows: Sequence[Model], *, given_later: Sequence[str] = ()) -> None:
+        """`given_later` names columns whose values, the same for all, are passed to `run`."""
         self._values: list[list[Any]] = []
         if not rows:
             return
         meta, quote = rows[0]._meta, connection.ops.quote_name
-        fields = [f for f in meta.concrete_fields if not f.primary_key and f.column != given_later]
-        columns = [quote(name) for name in (*(f.column for f in fields), given_later) if name]
+        fields = [
+            f for f in meta.concrete_fields if not f.primary_key and f.column not in given_later
+        ]
+        columns = [quote(name) for name in (*(f.column for f in fields), *given_later)]
         self._sql = (
             f"INSERT INTO {quote(meta.db_table)} ({', '.join(columns)}) "
             f"VALUES ({', '.join(['%s'] * len(columns))})"

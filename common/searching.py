@@ -23,13 +23,13 @@ class Search:
         terms = dict.fromkeys((phrase or word).strip() for phrase, word in found)
         self.terms = [term for term in terms if term][:MAX_TERMS]
 
-    def found_in(self, text: str) -> set[str]:
+    def found_in(self, text: str, *, tags: bool = False) -> set[str]:
         """The terms that a text has, as typed or as a page would show it."""
         rough = reading.roughly(text)
         likely = [term for term in self.terms if all(w in rough for w in self._words[term])]
         if not likely:
             return set()
-        shown = reading.folded(reading.as_read(text))
+        shown = reading.folded(reading.as_read(text, tags=tags))
         return {term for term in likely if term in shown}
 
     def narrow(self, rows: QuerySet[Row], *fields: str) -> QuerySet[Row]:

@@ -12,9 +12,10 @@ from django.utils.translation import gettext_lazy as _
 
 from accounts.access import signed_in
 from characters import revisions
+from characters.forms import CharacterForm
 from characters.models import Character, Greeting, Picture
 from characters.models.character import with_pictures
-from characters.persona import preview
+from characters.persona import notes_on, preview
 from characters.pictures import PictureForm, PictureFormSet
 from characters.widgets import text_boxes
 from common.admin import SharedAdmin, SharedInline
@@ -63,6 +64,7 @@ class PictureInline(SharedInline, admin.TabularInline[Picture, Character]):
 
 @admin.register(Character)
 class CharacterAdmin(SharedAdmin[Character]):
+    form = CharacterForm
     list_display = ("portrait", "name", "tagline", "status", "language", "voice", "model")
     list_display_links = ("name",)
     list_filter = ("status", "language", "is_mature")
@@ -78,7 +80,10 @@ class CharacterAdmin(SharedAdmin[Character]):
         (
             _("Instructions and notes"),
             {
-                "fields": ("nickname", "instructions", "closing_instructions", "creator_notes"),
+                "fields": (
+                    *("nickname", "instructions", "closing_instructions", "depth_prompt"),
+                    *("creator_notes", "scripts_in_use"),
+                ),
                 **_FOLDED,
             },
         ),
@@ -117,6 +122,14 @@ class CharacterAdmin(SharedAdmin[Character]):
             )
             for route, view, name in pages
         ] + super().get_urls()
+
+    def render_change_form(
+        self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
+    ) -> Any:
+        if character := context["original"]:
+            context["notes"] = notes_on(character)
+            context["books"] = character.lorebooks.filter(owner=None)
+        return super().render_change_form(request, context, *args, **kwargs)
 
     def save_model(self, request: HttpRequest, obj: Character, form: Any, change: bool) -> None:
         if change:

@@ -1,16 +1,19 @@
+from contextlib import ExitStack
 from typing import Any
 
 from django.contrib import admin
 from django.db import models
 from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext_lazy as _
 
 from accounts.access import signed_in
 from characters import revisions
-from characters.models import Character, LoreEntry
-from characters.models.lore import validate_keys
+from characters.lore_forms import LoreForm
+from characters.models import Character, Lorebook, LoreEntry
 from characters.widgets import text_boxes
-from common.admin import MergingModelForm, SharedAdmin, SharedInline
-from engine.matching import split_keys
+from common.admin import SharedAdmin, SharedInline
 
 FIELDS = (
     ("title", "enabled", "constant"),
@@ -20,21 +23,13 @@ FIELDS = (
     ("case_sensitive", "whole_words", "triggers_others", "triggered_by_others"),
     ("order", "priority"),
 )
-
-
-class LoreForm(MergingModelForm):
-    def clean_keys(self) -> str:
-        return self._checked("keys")
-
-    def clean_secondary_keys(self) -> str:
-        return self._checked("secondary_keys")
-
-    def _checked(self, name: str) -> str:
-        """An unusable pattern that came with a card does not stand in the way of other edits."""
-        keys: str = self.cleaned_data[name]
-        had = split_keys(getattr(self.instance, name))
-        validate_keys("\n".join(key for key in split_keys(keys) if key not in had))
-        return keys
+RULES = (
+    ("probability", "scan_depth", "depth"),
+    ("group", "group_weight", "leads_group"),
+    ("delay", "sticky", "cooldown"),
+    ("every", "greeting", "only_by_others"),
+    ("also_keys", "unless_keys"),
+)
 
 
 class LoreInline(SharedInline, admin.StackedInline[LoreEntry, Character]):
@@ -44,37 +39,81 @@ class LoreInline(SharedInline, admin.StackedInline[LoreEntry, Character]):
     formfield_overrides = text_boxes(3)
     extra = 0
     fields = FIELDS
+    show_change_link = True  # for its rules
+
+
+@admin.register(Lorebook)
+class LorebookAdmin(SharedAdmin[Lorebook]):
+    list_display = ("name", "home", "lore")
+    search_fields = ("name",)
+    fields = ("name", "characters", "lore")
+    readonly_fields = ("lore",)
+    filter_horizontal = ("characters",)
+
+    def get_queryset(self, request: HttpRequest) -> models.QuerySet[Lorebook]:
+        return super().get_queryset(request).filter(owner=None).select_related("home")
+
+    def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
+        shared = Character.objects.filter(owner=None).defer("card")
+        return super().formfield_for_manytomany(db_field, request, queryset=shared, **kwargs)
+
+    def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
+        """A character's own goes with that character."""
+        return not (obj and obj.home_id) and super().has_delete_permission(request, obj)
+
+    def users_of(self, row: Lorebook) -> list[str]:
+        return [_("%s will lose this lore.") % name for name in row.characters.filter(owner=None)]
+
+    @admin.display(description=_("lore"))
+    def lore(self, book: Lorebook) -> str:
+        if book.pk is None:
+            return str(_("Save it first."))
+        return format_html(
+            '<a href="{}?book__id__exact={}">{} ({})</a> · <a href="{}">{}</a>',
+            *(reverse("admin:characters_loreentry_changelist"), book.pk),
+            *(_("All lore"), book.entries.count()),
+            *(reverse("export_lorebook", args=[book.pk]), _("Export")),
+        )
 
 
 @admin.register(LoreEntry)
 class LoreAdmin(SharedAdmin[LoreEntry]):
-    """For books that are too large for the character's own page."""
-
     form = LoreForm
-    list_display = ("__str__", "character", "enabled", "constant", "order")
+    list_display = ("__str__", "book", "enabled", "constant", "order")
     search_fields = ("title", "keys", "content")
     formfield_overrides = text_boxes(4)
-    fields = ("character", *FIELDS)
-    list_filter = (("character", admin.RelatedOnlyFieldListFilter),)
+    fieldsets = (
+        (None, {"fields": (("book", "character"), *FIELDS)}),
+        (_("When it fires"), {"fields": RULES}),
+    )
+    list_filter = (
+        ("book", admin.RelatedOnlyFieldListFilter),
+        ("character", admin.RelatedOnlyFieldListFilter),
+    )
 
     def get_queryset(self, request: HttpRequest) -> models.QuerySet[LoreEntry]:
-        return super().get_queryset(request).filter(character__owner=None)
+        return super().get_queryset(request).filter(book__owner=None)
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
-        shared = Character.objects.filter(owner=None)
+        shared = db_field.related_model.objects.filter(owner=None)
         return super().formfield_for_foreignkey(db_field, request, queryset=shared, **kwargs)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:
-        return ("character",) if obj else ()
+        return ("book", "character") if obj else ()
 
     def save_model(self, request: HttpRequest, obj: LoreEntry, form: Any, change: bool) -> None:
-        with revisions.recording(obj.character, signed_in(request)):
+        with self._recording(request, [obj.shelved().character_id]):
             super().save_model(request, obj, form, change)
 
     def delete_model(self, request: HttpRequest, obj: LoreEntry) -> None:
         self.delete_queryset(request, LoreEntry.objects.filter(pk=obj.pk))
 
     def delete_queryset(self, request: HttpRequest, queryset: models.QuerySet[LoreEntry]) -> None:
-        for character in Character.objects.filter(pk__in=queryset.values("character")):
-            with revisions.recording(character, signed_in(request)):
-                queryset.filter(character=character).delete()
+        with self._recording(request, queryset.values("character")):
+            queryset.delete()
+
+    def _recording(self, request: HttpRequest, character_ids: Any) -> ExitStack:
+        stack = ExitStack()
+        for character in Character.objects.filter(pk__in=character_ids):
+            stack.enter_context(revisions.recording(character, signed_in(request)))
+        return stack

@@ -1,6 +1,6 @@
 from .character import Character, Greeting, Picture
 from .history import Attachment, LooseFile, Revision
-from .lore import LoreEntry
+from .lore import Lorebook, LoreEntry
 from .player import PlayerPersona
 from .voice import Voice
 
@@ -10,6 +10,7 @@ __all__ = [
     "Greeting",
     "LooseFile",
     "LoreEntry",
+    "Lorebook",
     "Picture",
     "PlayerPersona",
     "Revision",

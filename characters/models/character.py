@@ -12,9 +12,13 @@ from django.utils.translation import gettext_lazy as _
 
 from characters.fields import StoryTextField, no_ephemeral_markers
 from common.prepared import prepared
+from engine.files.documents import Warnings
+from engine.files.scripts import is_script, read_script
 from engine.markers import Cast, cue_name
 from engine.markers.options import MAX_OPTION_LENGTH, MAX_OPTIONS
 from engine.markers.registry import MAX_CUE_NAME
+from engine.prompt.macros import CARD_FIELDS
+from engine.regex_scripts import Place, Script
 from llms.models import LanguageModel, between
 
 from .voice import Voice
@@ -86,11 +90,17 @@ class Character(models.Model):
         validators=LIMITED,
         help_text=_("Sent after the history on every turn, at full price. Keep it short."),
     )
+    depth_prompt = models.TextField(
+        _("character's note"),
+        blank=True,
+        validators=LIMITED,
+        help_text=_("A card's depth prompt. Sent on every turn, at full price."),
+    )
     creator_notes = models.TextField(
         _("creator's notes"),
         blank=True,
         validators=LIMITED,
-        help_text=_("Never sent to the model."),
+        help_text=_("Players can read them. Never sent to the model."),
     )
 
     voice = models.ForeignKey(
@@ -114,10 +124,14 @@ class Character(models.Model):
         blank=True,
         help_text=_("Never more than a quarter of the window."),
     )
-    lore_is_recursive = models.BooleanField(_("lore can call up other lore"), default=False)
+    lore_is_recursive = models.BooleanField(_("lore can call up other lore"), default=True)
+    awaited_book = models.CharField(max_length=200, blank=True, editable=False)  # named by its card
+
+    regex_scripts = models.JSONField(default=list, blank=True, editable=False)  # as in a card
 
     # The imported card, whole, so that export loses nothing. Our fields are laid over it.
     card = models.JSONField(default=dict, blank=True, editable=False)
+    origin = models.CharField(max_length=300, blank=True, editable=False)  # in a library
     created = models.DateTimeField(auto_now_add=True)
 
     class Meta:
@@ -135,6 +149,19 @@ class Character(models.Model):
     @property
     def tag_list(self) -> list[str]:
         return [tag.strip() for tag in self.tags.replace("，", ",").split(",") if tag.strip()]
+
+    @property
+    def card_fields(self) -> dict[str, str]:
+        return {name: getattr(self, name) for name in CARD_FIELDS}
+
+    @cached_property
+    def scripts(self) -> list[Script]:
+        return [read_script(each, Warnings()) for each in filter(is_script, self.regex_scripts)]
+
+    def scripts_for(self, place: Place, *, for_page: bool = False) -> list[Script]:
+        """Those for the page, or else those for the model."""
+        usable = (script for script in self.scripts if script.enabled and place in script.places)
+        return [script for script in usable if (script.for_page if for_page else script.for_model)]
 
     @cached_property
     def all_pictures(self) -> list["Picture"]:

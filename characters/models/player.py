@@ -23,6 +23,13 @@ class PlayerPersona(models.Model):
         max_length=MAX_DESCRIPTION,
         help_text=_("What characters know about you."),
     )
+    pronouns = models.CharField(
+        _("pronouns"),
+        max_length=8,
+        blank=True,
+        choices=(("she", _("she, her")), ("he", _("he, him")), ("they", _("they, them"))),
+        help_text=_("For cards that ask for them. Empty: they, them."),
+    )
     image = models.FileField(_("picture"), upload_to=picture_path, blank=True)
     is_default = models.BooleanField(_("use in new stories"), default=False)
 

@@ -30,6 +30,8 @@ class FiredLore(models.Model):
     message = models.ForeignKey(Message, models.CASCADE, related_name="fired_lore")
     entry_id = models.BigIntegerField()  # no foreign key: deleting the entry must change no prompt
     text = StoryTextField()
+    in_tail = models.BooleanField(default=False)  # for that line's turn only, and not in history
+    is_repeat = models.BooleanField(default=False)  # it was sticky, and had fired earlier
 
     class Meta:
         ordering = ("pk",)
@@ -51,6 +53,7 @@ class Cut(models.Model):
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="cuts")
     at = models.ForeignKey(Message, models.CASCADE, related_name="+")
     keep_from = models.PositiveIntegerField()  # the depth of the first message sent word for word
+    skip = models.PositiveIntegerField(default=0)  # characters of that message, if it is too long
     summary = models.ForeignKey(Summary, models.SET_NULL, null=True, related_name="+")
     carried_lore = models.ManyToManyField(FiredLore, related_name="+")
     reason = models.CharField(max_length=12, choices=Reason)

@@ -10,10 +10,11 @@ from django.utils.translation import gettext_lazy as _
 
 from characters.access import is_veiled, why_unplayable
 from characters.fields import StoryTextField, no_ephemeral_markers
-from characters.models import Character, Greeting, PlayerPersona
+from characters.models import Character, Greeting, Lorebook, PlayerPersona
 from common.prepared import prepared
 from engine.markers import Cast, display_text
 from engine.prompt.macros import Macros
+from engine.regex_scripts import Place, Rewriter
 
 MAX_NOTE = 4000
 
@@ -46,6 +47,9 @@ class Conversation(models.Model):
         max_length=MAX_NOTE,
         help_text=_("Remembered however long the story grows."),
     )
+    lorebooks = models.ManyToManyField(
+        Lorebook, blank=True, related_name="conversations", verbose_name=_("lorebooks")
+    )
     offers_bubbles = models.BooleanField(_("suggest what to say next"), default=True)
     is_pinned = models.BooleanField(default=False)
     is_locked = models.BooleanField(default=False)
@@ -53,6 +57,7 @@ class Conversation(models.Model):
     revision = models.PositiveIntegerField(default=0)
     held_prefix = models.JSONField(null=True, blank=True)  # see engine.providers.gemini_cache
     source = models.JSONField(default=dict, blank=True)  # an imported chat's header, for export
+    origin = models.CharField(max_length=300, blank=True, editable=False)  # in a library
     created = models.DateTimeField(default=timezone.now)
     updated = models.DateTimeField(default=timezone.now)
     # Set while it is imported or deleted, which takes many transactions. Nobody sees it meanwhile.
@@ -100,9 +105,21 @@ class Conversation(models.Model):
 
     def macros(self, seed: str = "", moment: datetime | None = None) -> Macros:
         """By default they give the same values for the conversation's whole life."""
+        character, persona = self.character, self.persona
         return Macros(
-            self.character.story_name, self.user_name, f"{self.pk}{seed}", moment or self.created
+            character.story_name,
+            self.user_name,
+            f"{self.pk}{seed}",
+            moment or self.created,
+            persona.description if persona else "",
+            (persona and persona.pronouns) or "they",
+            character.card_fields,
         )
+
+    def rewriter(self, place: Place, *, for_page: bool = False) -> Rewriter:
+        """The character's regex scripts for the page, or else those for the model."""
+        scripts = self.character.scripts_for(place, for_page=for_page)
+        return Rewriter(scripts, self.macros().expand_card) if scripts else Rewriter()
 
     def path(self) -> "models.QuerySet[Message]":
         """The branch of the tree that the player is on, oldest first."""
@@ -156,6 +173,8 @@ class Message(models.Model):
 
     role = models.CharField(max_length=10, choices=Role)
     text = StoryTextField(blank=True)  # with cues in place; see `display_text`
+    # What the model is told instead, where a regex script made that differ. It is settled once.
+    prompt_text = StoryTextField(null=True, blank=True)
     ending = models.CharField(max_length=12, choices=Ending, blank=True)
     greeting = models.ForeignKey(Greeting, models.SET_NULL, null=True, blank=True)
     client_id = models.CharField(max_length=64, blank=True)
@@ -174,6 +193,7 @@ class Message(models.Model):
         indexes = (models.Index(fields=("conversation", "depth")),)
         constraints = (
             no_ephemeral_markers("text"),
+            no_ephemeral_markers("prompt_text", nullable=True),
             models.UniqueConstraint(
                 fields=("conversation", "depth"), condition=Q(is_shown=True), name="one_shown_path"
             ),

@@ -8,16 +8,17 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self, cast
 from uuid import UUID
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
 
 from characters.models import LoreEntry
-from characters.persona import persona_of
+from characters.persona import books_of, entries_in, fit_in, fitted_persona, with_variables
 from common.prepared import prepared
 from conversations import ledger
 from conversations.models import Conversation, Cut, FiredLore, Message, ModelRequest, Summary
 from conversations.models.story import VISIBLE, path_of
 from engine.markers.lookalikes import unescaped
-from engine.prompt import lore, wording
+from engine.prompt import wording
 from engine.prompt.layout import Prompt, Role, Said, memory_text
 from engine.prompt.window import Window
 from engine.speech.speakable import language_of, main_language
@@ -38,8 +39,8 @@ def lines_of(messages: QuerySet[Message]) -> list[Line]:
 
 
 def _sent(messages: QuerySet[Message]) -> QuerySet[Message, tuple[int, int, str, str]]:
-    sent = messages.filter(VISIBLE, is_aside=False).exclude(text="")
-    return sent.order_by("depth").values_list("pk", "depth", "role", "text")
+    told = messages.filter(VISIBLE, is_aside=False).annotate(told=Coalesce("prompt_text", "text"))
+    return told.exclude(told="").order_by("depth").values_list("pk", "depth", "role", "told")
 
 
 @prepared
@@ -55,8 +56,10 @@ def _fired_since(conversation_id: UUID, depth: int) -> QuerySet[FiredLore]:
 
 
 @prepared
-def _enabled_lore(character_id: int) -> QuerySet[LoreEntry]:
-    return LoreEntry.objects.filter(character=character_id, enabled=True).defer("source")
+def _enabled_lore(conversation_id: UUID, character_id: int, user_id: int) -> QuerySet[LoreEntry]:
+    chosen = Conversation.lorebooks.through.objects.filter(conversation=conversation_id)
+    of_the_player = Q(owner=user_id, is_everywhere=True) | Q(pk__in=chosen.values("lorebook"))
+    return entries_in(books_of(character_id, user_id) | of_the_player)
 
 
 @prepared
@@ -107,11 +110,12 @@ class PromptContext:
         model = choice.model
         self.window = Window(model.context_tokens, model.reply_tokens + model.thinking_in_window)
         self._prompts: dict[str, Prompt] = {}
-        self.macros = conversation.macros()
-        self.constant_lore: list[lore.Lore] = []
-        self.keyed_lore: list[lore.Lore] = []
-        for entry in _enabled_lore(conversation.character_id):
-            (self.constant_lore if entry.constant else self.keyed_lore).append(entry.as_lore())
+        rows = _enabled_lore(conversation.pk, conversation.character_id, conversation.owner_id)
+        entries = [row.as_lore() for row in rows]
+        self.constant_lore = [entry for entry in entries if entry.is_certain]
+        self.keyed_lore = [entry for entry in entries if not entry.is_certain]
+        self.fit = fit_in(conversation.character, entries, choice)
+        self.macros = with_variables(conversation.macros(), self.persona)
         self.carried = list(cut.carried_lore.all()) if cut else []
         self.fired: dict[int, list[FiredLore]] = {}  # by message
         for fired in _fired_since(conversation.pk, self.keep_from):
@@ -139,8 +143,7 @@ class PromptContext:
 
     @cached_property
     def persona(self) -> wording.Persona:
-        character = self.conversation.character
-        return persona_of(character, self.constant_lore, self.window.context_tokens)
+        return fitted_persona(self.fit)
 
     @cached_property
     def head(self) -> str:
@@ -156,9 +159,12 @@ class PromptContext:
     def reply_tail(self, seed: str, moment: datetime) -> str:
         """The tail is never cached, so its macros may differ on every turn."""
         conversation = self.conversation
+        asked = (line for line in reversed(self.lines) if line.role == Message.Role.USER)
+        fired = self.fired.get(line.id, []) if (line := next(asked, None)) else []
+        closing = (*(f.text for f in fired if f.in_tail), *self.persona.closing_lore)
         return wording.reply_tail(
-            self.persona,
-            conversation.macros(seed, moment),
+            replace(self.persona, closing_lore=closing),
+            replace(self.macros, seed=self.macros.seed + seed, moment=moment),
             note=conversation.note,
             suggest=conversation.offers_bubbles and self.choice.heeds_reminder,
         )
@@ -178,12 +184,16 @@ class PromptContext:
         history = tuple(
             Said(
                 cast(Role, line.role),
-                unescaped(line.text),
+                unescaped(self._told(line)),
                 tuple(f.text for f in self.lore_in([line])),
             )
             for line in self.lines
         )
         return Prompt(unescaped(self.head), unescaped(memory), history, unescaped(tail))
+
+    def _told(self, line: Line) -> str:
+        skip = self.cut.skip if self.cut and line.depth == self.keep_from else 0
+        return f"…{line.text[skip:]}" if 0 < skip < len(line.text) else line.text
 
     def room_after(self, prompt: Prompt) -> int:
         """For the answer. A provider refuses a prompt and cap that together pass its window."""
@@ -191,7 +201,9 @@ class PromptContext:
         return self.window.context_tokens - used
 
     def lore_in(self, lines: Sequence[Line]) -> list[FiredLore]:
-        return [fired for line in lines for fired in self.fired.get(line.id, ())]
+        return [
+            fired for line in lines for fired in self.fired.get(line.id, ()) if not fired.in_tail
+        ]
 
 
 def read_context(

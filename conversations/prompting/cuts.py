@@ -1,9 +1,15 @@
 """Decides when old history leaves a prompt, and which summary stands for it."""
 
+from dataclasses import replace
+
 from conversations.models import Cut, FiredLore, Summary
+from engine.prompt.tokens import estimate_tokens
 
 from .context import PromptContext, latest_summary
 from .lore import still_wanted
+
+END_SHARE = 0.5  # of the room for history, for the end of a message that is too long to keep
+LEAST_END = 50  # tokens
 
 
 def cut_to_fit(context: PromptContext, tail: str) -> PromptContext:
@@ -23,8 +29,23 @@ def with_block_cut(context: PromptContext, tail: str, reason: Cut.Reason) -> Pro
     summary = latest_summary(context.conversation)
     unsummarised = sum(line.depth > summary.through.depth for line in lines) if summary else None
     kept = lines[-context.window.messages_to_keep(context.prompt(tail), unsummarised) :]
-    cut = Cut(at_id=kept[-1].id, keep_from=kept[0].depth, summary=summary, reason=reason)
+    skip = _start_of_what_fits(context, tail) if len(kept) == 1 else 0
+    kept = lines[-2:] if skip else kept
+    cut = Cut(at_id=kept[-1].id, keep_from=kept[0].depth, skip=skip, summary=summary, reason=reason)
     return _after(cut, still_wanted(context, kept), context).but(lines=kept)
+
+
+def _start_of_what_fits(context: PromptContext, tail: str) -> int:
+    """A line needs at least the end of what it answers. 0 if that has been tried, or is no help."""
+    before, prompt, window = context.lines[-2], context.prompt(tail), context.window
+    if context.cut and context.cut.skip and context.keep_from == before.depth:
+        return 0
+    others = replace(prompt, history=prompt.history[-1:]).tokens + window.summary_tokens
+    room = (
+        min(window.limit / max(1, window.calibration.scale), prompt.tokens) - others
+    ) * END_SHARE
+    tokens = estimate_tokens(before.text)
+    return int(len(before.text) * (1 - room / tokens)) if LEAST_END <= room < tokens else 0
 
 
 def with_late_summary(context: PromptContext) -> PromptContext:
@@ -46,7 +67,7 @@ def recut(cut: Cut, summary: Summary, reason: Cut.Reason) -> Cut:
 
 
 def _with_summary(cut: Cut, summary: Summary, reason: Cut.Reason) -> Cut:
-    place = {name: getattr(cut, name) for name in ("conversation_id", "at_id", "keep_from")}
+    place = {name: getattr(cut, name) for name in ("conversation_id", "at_id", "keep_from", "skip")}
     return Cut(**place, summary=summary, reason=reason)
 
 

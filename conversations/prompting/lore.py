@@ -1,35 +1,49 @@
 """Which lore enters a prompt at a line, and which stays through a cut."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
+from django.db.models import Max
+
+from characters.fitting import LINE_TOKENS
 from characters.persona import LORE_SHARE
-from conversations.models import FiredLore, MessageEdit
+from conversations.models import FiredLore, Message, MessageEdit
 from engine.markers import annotated, display_text, filter_reply
-from engine.prompt.lore import fire
+from engine.prompt.lore import Budget, Lore, Occasion, call_up, fire
+from engine.regex_scripts import Place
 
 from .context import Line, PromptContext
 
 
 def with_lore_fired(context: PromptContext) -> PromptContext:
-    """What the newest line calls up. An entry that the model can see does not repeat."""
-    conversation, newest = context.conversation, context.lines[-1]
-    character, most = conversation.character, int(context.window.context_tokens * LORE_SHARE)
-    present = {fired.entry_id for fired in context.lore_in(context.lines) + context.carried}
-    called = fire(
-        [entry for entry in context.keyed_lore if entry.id not in present],
-        _scannable(context.lines[-character.lore_scan_depth :]),
-        budget=min(character.lore_budget or most, most),
-        recursive=character.lore_is_recursive,
-        scannable=lambda content: context.macros.expand(content, for_scanning=True),
+    """What the newest line calls up. An entry that is in the history does not repeat."""
+    conversation, newest, macros = context.conversation, context.lines[-1], context.macros
+    in_history = {fired.entry_id for fired in context.lore_in(context.lines) + context.carried}
+    present = [entry for entry in context.keyed_lore if entry.id in in_history]
+    if len(present) == len(context.keyed_lore):
+        return context
+    occasion = _occasion(context, present)
+    called = call_up(
+        [entry for entry in context.keyed_lore if entry.id not in in_history],
+        occasion,
+        _budget(context, present),
+        recursive=conversation.character.lore_is_recursive,
+        scannable=lambda content: macros.expand_card(content, for_scanning=True),
     )
+    rewriter, afresh = conversation.rewriter(Place.LORE), replace(macros, seed=occasion.seed)
+    texts = (afresh.expand_card(rewriter.apply(entry.content)) for entry in called)
     new = [
-        FiredLore(message_id=newest.id, entry_id=entry.id, text=text)
-        for entry in called
-        if (
-            text := annotated(filter_reply(context.macros.expand(entry.content), conversation.cast))
+        FiredLore(
+            message_id=newest.id,
+            entry_id=entry.id,
+            text=stored,
+            in_tail=entry.is_shallow,
+            is_repeat=occasion.is_sticky(entry),
         )
+        for entry, text in zip(called, texts, strict=True)
+        if (stored := annotated(filter_reply(text, conversation.cast)))
     ]
-    fired = context.fired | {newest.id: context.lore_in([newest]) + new}
+    fired = context.fired | {newest.id: context.fired.get(newest.id, []) + new}
     return context.but(fired=fired, new_lore=(*context.new_lore, *new))
 
 
@@ -43,7 +57,7 @@ def with_edits_scanned(context: PromptContext) -> PromptContext:
     answered = conversation.requests.filter(last_message=scanned[-1].id, purpose="reply")
     if answered.filter(created__gt=edit.created).exists():
         return context
-    stale = tuple(context.lore_in(scanned[-1:]))
+    stale = tuple(context.fired.get(scanned[-1].id, ()))
     return with_lore_fired(context.but(fired=context.fired | {scanned[-1].id: []}, old_lore=stale))
 
 
@@ -51,11 +65,67 @@ def still_wanted(context: PromptContext, kept: Sequence[Line]) -> list[FiredLore
     """Of the lore that a cut would drop, what the kept lines mention. The rest can fire again."""
     leaving = context.carried + context.lore_in(context.lines[: -len(kept)])
     by_entry = {fired.entry_id: fired for fired in leaving}
-    entries = context.constant_lore + context.keyed_lore
-    candidates = [entry for entry in entries if entry.id in by_entry]
-    wanted = fire(candidates, _scannable(kept), budget=context.window.carried_lore_tokens)
+    entries = [entry for entry in context.keyed_lore if entry.id in by_entry]
+    occasion = _occasion(context, ()) if any(entry.sticky for entry in entries) else Occasion(())
+    candidates = [  # their chances and timing were settled when they fired
+        Lore(
+            *(e.id, e.content, e.keys, e.secondary_keys, e.logic, e.case_sensitive, e.whole_words),
+            order=e.order,
+            priority=e.priority,
+            constant=occasion.is_sticky(e),
+        )
+        for e in entries
+    ]
+    wanted = fire(
+        candidates,
+        "\n".join(_scannable(context, kept)),
+        budget=min(context.window.carried_lore_tokens, context.fit.spare // 4),
+        scannable=context.macros.expand_card,
+    )
     return sorted((by_entry[entry.id] for entry in wanted), key=lambda fired: fired.pk)
 
 
-def _scannable(lines: Sequence[Line]) -> str:
-    return "\n".join(display_text(line.text) for line in lines)
+def _budget(context: PromptContext, present: Sequence[Lore]) -> Budget:
+    spare = context.fit.spare
+    most = min(int(context.window.context_tokens * LORE_SHARE), spare // 2)
+    return Budget(
+        min(context.conversation.character.lore_budget or most, most),
+        alone=spare - LINE_TOKENS,
+        # Fired lore stays, so entries that name each other would otherwise fill the window.
+        by_others=most - sum(entry.tokens for entry in present),
+    )
+
+
+def _occasion(context: PromptContext, present: Sequence[Lore]) -> Occasion:
+    conversation, entries, newest = context.conversation, context.keyed_lore, context.lines[-1]
+    usual = conversation.character.lore_scan_depth
+    deepest = max([usual, *(entry.scan_depth or 0 for entry in entries)])
+    known = (entry.content for entry in context.fit.kept if entry.triggers_others)
+    return Occasion(
+        _scannable(context, context.lines[-deepest:]),
+        usual,
+        messages=newest.depth + 1,
+        greeting=_greeting(context) if any(e.greeting is not None for e in entries) else None,
+        seed=f"{conversation.pk}:{newest.id}",
+        known=context.macros.expand_card("\n".join(known), for_scanning=True),
+        fired_at=_fired_at(context, [e.id for e in entries if e.sticky or e.cooldown]),
+        taken_groups={group for entry in present for group in entry.groups},
+    )
+
+
+def _fired_at(context: PromptContext, timed: list[int]) -> dict[int, int]:
+    path = context.conversation.path().filter(depth__lt=context.lines[-1].depth, is_deleted=False)
+    fired = FiredLore.objects.filter(message__in=path, entry_id__in=timed, is_repeat=False)
+    return dict(fired.order_by().values_list("entry_id").annotate(at=Max("message__depth") + 1))
+
+
+def _greeting(context: PromptContext) -> int | None:
+    first = context.conversation.messages.filter(depth=0, role=Message.Role.ASSISTANT)
+    shown = list(first.order_by("pk").values_list("is_shown", flat=True))
+    return shown.index(True) if True in shown else None
+
+
+def _scannable(context: PromptContext, lines: Sequence[Line]) -> list[str]:
+    cast = context.conversation.cast
+    names = {Message.Role.USER.value: cast.user, Message.Role.ASSISTANT.value: cast.character}
+    return [f"{names[line.role]}: {display_text(line.text)}" for line in lines]

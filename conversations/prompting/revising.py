@@ -14,7 +14,7 @@ from .cuts import recut
 def replace_in_use(conversation: Conversation, text: str) -> None:
     """Put the player's words in place of the summary that is in use."""
     cut = current_cut(conversation)
-    if cut is None:
+    if cut is None or cut.keep_from == 0:
         return
     # Tied to the start of the history, so that it holds on any branch made within the history.
     through, cut.at = conversation.path().filter(depth__gte=cut.keep_from - 1)[:2]

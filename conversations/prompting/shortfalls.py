@@ -27,7 +27,10 @@ def shortfalls(conversation: Conversation, last: Message | None) -> Iterator[Sho
     """Every idle page asks, so a story that lacks nothing costs one query."""
     if last is None or (cut := current_cut(conversation)) is None:
         return
-    if last.depth - cut.keep_from < FEW_MESSAGES and (advice := _what_crowds(conversation)):
+    if cut.skip:
+        headline = _("A message is too long for the model, which sees only its end.")
+        yield Shortfall("trimmed", headline, _("A model with a larger window would see it all."))
+    elif last.depth - cut.keep_from < FEW_MESSAGES and (advice := _what_crowds(conversation)):
         yield Shortfall("crowded", _("There is room for only the last few messages."), advice)
     summary = latest_summary(conversation) if cut.has_gap else cut.summary
     if (missed := cut.keep_from - 1 - (summary.through.depth if summary else -1)) > 0:

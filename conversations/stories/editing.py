@@ -44,7 +44,7 @@ def edit(conversation_id: UUID, message_id: int, text: str) -> None:
             message.edits.create(text=message.text)
             message.text, message.is_edited, message.ending = text, True, Message.Ending.WHOLE
             _forget_problem(message)
-            tree.set_stage(message, conversation.character)
+            tree.settle(message, conversation)
             message.save()
             bubbles.forget(message)
             _summarise_again(message)

@@ -13,6 +13,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import User
+from characters.lorebooks import find_book
 from characters.models import Character
 from common.batches import BATCH, Insert
 from common.database import give_way, queued
@@ -21,6 +22,7 @@ from conversations.models.memory import MAX_SUMMARY
 from conversations.models.story import MAX_NOTE
 from engine.files.chat import Chat, Version
 from engine.files.documents import FileError, Warnings
+from engine.files.fields import Fields
 from engine.files.story_extras import StoryExtras
 from engine.markers import annotated, display_text, filter_reply, without_cues, without_ephemeral
 from engine.markers.editing import with_cues
@@ -33,9 +35,17 @@ STEP_CHARACTERS = 100_000
 
 
 def import_chat(
-    chat: Chat, title: str, user: User, character: Character, warnings: Warnings
+    chat: Chat,
+    title: str,
+    user: User,
+    character: Character,
+    warnings: Warnings,
+    *,
+    origin: str = "",
 ) -> Conversation:
-    extras = chat.extras or StoryExtras(title=title)
+    extras = chat.extras or StoryExtras(
+        title, persona=chat.user_name, summary=chat.summary, summarised=chat.summarised
+    )
     conversation = Conversation(
         id=uuid.uuid4(),
         owner=user,
@@ -47,6 +57,7 @@ def import_chat(
         facts=extras.facts[:MAX_NOTE],
         offers_bubbles=extras.offers_bubbles,
         source=chat.header,
+        origin=origin,
     )
     for text, limit, warning in (
         (chat.note, MAX_NOTE, _("The author's note was shortened to {} characters.")),
@@ -67,6 +78,7 @@ def import_chat(
             queued(_store, conversation, rows, (step[0].depth, step[-1].depth))
             give_way()
         queued(_restore_memory, conversation, extras)
+        _attach_its_book(conversation, warnings)
         queued(_list, conversation)
     except BaseException:
         with suppress(DatabaseError):  # a sweep will, then
@@ -104,6 +116,15 @@ def _restore_memory(conversation: Conversation, extras: StoryExtras) -> None:
     if extras.cut and (first := path.filter(depth__lte=extras.cut).last()) and first.depth:
         reason = Cut.Reason.CORRECTED if extras.summary_is_corrected else Cut.Reason.FULL
         conversation.cuts.create(at=first, keep_from=first.depth, summary=summary, reason=reason)
+
+
+def _attach_its_book(conversation: Conversation, warnings: Warnings) -> None:
+    name = Fields(conversation.source, Warnings()).within("chat_metadata").text("world_info")
+    if name and (book := find_book(name, conversation.owner) or find_book(name, None)):
+        queued(conversation.lorebooks.add, book)
+    elif name:
+        missing = _("It uses the lorebook “{}”. Import that, and choose it under This story.")
+        warnings.add(missing.format(name[:60]))
 
 
 @transaction.atomic

@@ -4,6 +4,7 @@ from django.db import transaction
 
 from accounts.models import User
 from characters.models import Character
+from characters.persona import fit_of, fitted_persona, is_form, with_variables
 from conversations.models import Conversation, Message
 from engine.markers import annotated, display_text, filter_reply
 
@@ -20,11 +21,12 @@ def open_conversation(user: User, character: Character, user_name: str = "") -> 
         persona=persona,
         user_name=user_name or (persona.name if persona else user.story_name),
     )
-    macros, cast = conversation.macros(), conversation.cast
+    macros = with_variables(conversation.macros(), fitted_persona(fit_of(character)))
+    cast = conversation.cast
     shown = True
     for greeting in character.greetings.all():
-        text = annotated(filter_reply(macros.expand(greeting.text), cast))
-        if display_text(text):
+        text = annotated(filter_reply(macros.expand_card(greeting.text), cast))
+        if display_text(text) and not is_form(text):
             role = Message.Role.ASSISTANT
             tree.append(conversation, None, role=role, text=text, greeting=greeting, is_shown=shown)
             shown = False

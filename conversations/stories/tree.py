@@ -8,7 +8,10 @@ from django.utils import timezone
 
 from characters.models import Character, Picture
 from conversations.models import Conversation, Message
-from engine.markers import cues_in
+from engine.markers import cues_in, without_ephemeral
+from engine.markers.editing import with_cues_kept
+from engine.markers.lookalikes import escaped
+from engine.regex_scripts import Place
 
 BATCH = 500
 
@@ -26,8 +29,18 @@ def child_of(conversation: Conversation, parent: Message | None, **fields: Any) 
         message.depth = parent.depth + 1
         if before := parent if parent.is_visible else conversation.last_visible():
             message.expression, message.scene = before.expression, before.scene
-    set_stage(message, conversation.character)
+    settle(message, conversation)
     return message
+
+
+def settle(message: Message, conversation: Conversation) -> None:
+    """Work out, once, what follows from a message's text."""
+    set_stage(message, conversation.character)
+    message.prompt_text = None
+    rewriter = conversation.rewriter(Place.REPLY if message.is_reply else Place.LINE)
+    if rewriter and (shown := message.display_text) != (told := rewriter.apply(shown).strip()):
+        kept = told and with_cues_kept(message.text, told)
+        message.prompt_text = without_ephemeral(escaped(kept)).replace("\0", "")
 
 
 def set_stage(message: Message, character: Character) -> None:

@@ -1,9 +1,13 @@
-"""Which lore entries a stretch of the story calls up."""
+"""Which lore entries a stretch of the story calls up. It follows SillyTavern's defaults."""
 
 import logging
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+import random
+from collections.abc import Callable, Iterable, Mapping, Sequence, Set
+from dataclasses import dataclass, field
 from enum import StrEnum
+from functools import cached_property
+
+import regex
 
 from engine.matching import (  # noqa: F401 (they were released under this module's name)
     ALL_REGEX_SECONDS,
@@ -14,11 +18,16 @@ from engine.matching import (  # noqa: F401 (they were released under this modul
     is_valid_key,
 )
 
+from .template_code import without_code
 from .tokens import estimate_tokens
 
 logger = logging.getLogger(__name__)
 
 MAX_RECURSION = 5
+SHALLOW = 4  # an entry that asks to be this near the newest message, or nearer, goes in the tail
+FOREVER = 1_000_000  # messages
+
+_LATIN_WORD = regex.compile(r"[\p{Latin}\p{Common}--\s]+", regex.V1)
 
 
 class Logic(StrEnum):
@@ -43,6 +52,108 @@ class Lore:
     priority: int = 100  # lower is dropped first
     triggers_others: bool = True
     triggered_by_others: bool = True
+    title: str = ""
+    constant: bool = False
+    also_keys: tuple[str, ...] = ()  # one of these is needed too
+    unless_keys: tuple[str, ...] = ()
+    only_by_others: bool = False
+    scan_depth: int | None = None
+    depth: int | None = None
+    probability: int = 100
+    groups: tuple[str, ...] = ()
+    group_weight: int = 100
+    leads_group: bool = False
+    delay: int = 0  # these three count messages
+    sticky: int = 0
+    cooldown: int = 0
+    every: int = 0  # replies
+    greeting: int | None = None
+
+    @cached_property
+    def tokens(self) -> int:
+        return estimate_tokens(without_code(self.content))
+
+    @property
+    def is_shallow(self) -> bool:
+        return self.depth is not None and self.depth <= SHALLOW
+
+    @property
+    def is_certain(self) -> bool:
+        """It holds on every turn, and so has a fixed place."""
+        timed = self.delay or self.cooldown or self.every > 1 or self.greeting is not None
+        may_not = self.probability < 100 or self.groups or self.only_by_others or self.unless_keys
+        return self.constant and not (timed or may_not)
+
+
+@dataclass(frozen=True)
+class Occasion:
+    """The story at the line that is being scanned."""
+
+    lines: Sequence[str]  # oldest first
+    scan_depth: int = 2
+    messages: int = FOREVER  # how many the story has
+    greeting: int | None = None
+    seed: str = ""
+    known: str = ""  # certain lore, which can call up more
+    fired_at: Mapping[int, int] = field(default_factory=dict)  # `messages`, when each last fired
+    taken_groups: Set[str] = frozenset()
+
+    def is_sticky(self, entry: Lore) -> bool:
+        return self.messages < self.fired_at.get(entry.id, -FOREVER) + entry.sticky
+
+    def allows(self, entry: Lore) -> bool:
+        rested = self.fired_at.get(entry.id, -2 * FOREVER) + entry.sticky + entry.cooldown
+        is_its_turn = not (entry.every and self.messages // 2 % entry.every)
+        is_its_story = entry.greeting in (None, self.greeting)
+        return self.messages >= max(entry.delay, rested) and is_its_turn and is_its_story
+
+    def chance(self, what: object) -> random.Random:
+        return random.Random(f"{self.seed}:{what}")
+
+
+@dataclass(frozen=True)
+class Budget:
+    tokens: int
+    alone: int = 0  # for one entry that is larger than that
+    by_others: int | None = None  # how much may go to entries that only other lore has called up
+
+
+def call_up(
+    entries: Iterable[Lore],
+    occasion: Occasion,
+    budget: Budget,
+    *,
+    recursive: bool = False,
+    scannable: Callable[[str], str] = str,
+) -> list[Lore]:
+    """The entries that fire, in their order. `scannable` expands keys and contents."""
+    waiting = [e for e in entries if occasion.is_sticky(e) or occasion.allows(e)]
+    fired: list[Lore] = []
+    tokens, taken, lore_text = budget.tokens, set(occasion.taken_groups), ""
+    for step in range(MAX_RECURSION if recursive else 1):
+        matcher = _Matcher(occasion, lore_text, scannable)
+        matched = [e for e in waiting if (step or not e.only_by_others) and matcher.calls(e)]
+        matcher.report()
+        lucky = [e for e in _one_of_each_group(matched, occasion, taken) if _is_lucky(e, occasion)]
+        admitted = within_budget(lucky, tokens)
+        if not (fired or admitted or step):
+            admitted = within_budget(lucky, budget.alone, most=1)
+        fired += admitted
+        taken.update(group for entry in admitted for group in entry.groups)
+        tokens -= sum(entry.tokens for entry in admitted)
+        if step == 0 and budget.by_others is not None:
+            tokens = min(tokens, budget.by_others - sum(entry.tokens for entry in admitted))
+        sources = [scannable(entry.content) for entry in admitted if entry.triggers_others]
+        if (
+            tokens <= 0
+            or not (sources := [occasion.known] * (step == 0) + sources)
+            or not any(sources)
+        ):
+            break
+        seen = {entry.id for entry in matched}
+        waiting = [e for e in waiting if e.triggered_by_others and e.id not in seen]
+        lore_text = "\n".join([lore_text, *sources])
+    return sorted(fired, key=lambda entry: (entry.order, entry.id))
 
 
 def fire(
@@ -54,45 +165,73 @@ def fire(
     scannable: Callable[[str], str] = str,
 ) -> list[Lore]:
     """The entries that `text` calls up, within a budget of tokens, in their order."""
-    waiting = list(entries)
-    fired: list[Lore] = []
-    for _ in range(MAX_RECURSION if recursive else 1):
-        scan = Scan(text)
-        matched = [entry for entry in waiting if _is_called(entry, scan)]
-        if scan.given_up:
-            logger.warning("%s patterns among lore keys were too slow to try", scan.given_up)
-        admitted = within_budget(matched, budget)
-        budget -= sum(estimate_tokens(entry.content) for entry in admitted)
-        fired += admitted
-        sources = [scannable(entry.content) for entry in admitted if entry.triggers_others]
-        if not sources:
-            break
-        seen = {entry.id for entry in matched}
-        waiting = [e for e in waiting if e.triggered_by_others and e.id not in seen]
-        text = "\n".join([text, *sources])
-    return sorted(fired, key=lambda entry: (entry.order, entry.id))
+    return call_up(
+        entries, Occasion([text]), Budget(budget), recursive=recursive, scannable=scannable
+    )
 
 
-def within_budget(entries: Sequence[Lore], budget: int) -> list[Lore]:
+def within_budget(entries: Sequence[Lore], budget: int, most: int | None = None) -> list[Lore]:
     admitted = []
     for entry in sorted(entries, key=lambda entry: (-entry.priority, -entry.order, entry.id)):
-        if (tokens := estimate_tokens(entry.content)) <= budget:
-            budget -= tokens
+        if entry.tokens <= budget:
+            budget -= entry.tokens
             admitted.append(entry)
-    return sorted(admitted, key=lambda entry: (entry.order, entry.id))
+    return sorted(admitted[:most], key=lambda entry: (entry.order, entry.id))
 
 
-def _is_called(entry: Lore, scan: Scan) -> bool:
-    def has(key: str) -> bool:
-        return scan.has(key, case_sensitive=entry.case_sensitive, whole_words=entry.whole_words)
+def _is_lucky(entry: Lore, occasion: Occasion) -> bool:
+    is_sure = entry.probability >= 100 or occasion.is_sticky(entry)
+    return is_sure or occasion.chance(entry.id).random() * 100 < entry.probability
 
-    if not any(map(has, entry.keys)):
-        return False
-    found = list(map(has, entry.secondary_keys))
-    outcomes = {
-        Logic.ANY: any(found),
-        Logic.ALL: all(found),
-        Logic.NONE: not any(found),
-        Logic.NOT_ALL: not all(found),
-    }
-    return not found or outcomes[entry.logic]
+
+def _one_of_each_group(matched: list[Lore], occasion: Occasion, taken: set[str]) -> list[Lore]:
+    left = [entry for entry in matched if taken.isdisjoint(entry.groups)]
+    for group in sorted({group for entry in left for group in entry.groups}):
+        if rivals := [entry for entry in left if group in entry.groups]:
+            leaders = [*filter(occasion.is_sticky, rivals)] or [e for e in rivals if e.leads_group]
+            weights = [entry.group_weight or 1e-9 for entry in rivals]
+            drawn = occasion.chance(group).choices(rivals, weights)[0]
+            winner = max(leaders, key=lambda entry: entry.order, default=drawn)
+            left = [entry for entry in left if entry is winner or group not in entry.groups]
+    return left
+
+
+class _Matcher:
+    def __init__(self, occasion: Occasion, lore_text: str, expand: Callable[[str], str]) -> None:
+        self._occasion, self._lore_text, self._expand = occasion, lore_text, expand
+        self._scans: dict[int, Scan] = {}
+
+    def calls(self, entry: Lore) -> bool:
+        if self._occasion.is_sticky(entry):
+            return True
+        scan = self._scan(entry)
+
+        def has(key: str) -> bool:
+            key = self._expand(key).strip() if "{{" in key or "<" in key else key
+            is_whole = entry.whole_words and _LATIN_WORD.fullmatch(key) is not None
+            return scan.has(key, case_sensitive=entry.case_sensitive, whole_words=is_whole)
+
+        if not (entry.constant or any(map(has, entry.keys))) or any(map(has, entry.unless_keys)):
+            return False
+        if entry.constant:
+            return True
+        found = list(map(has, entry.secondary_keys))
+        outcomes = {
+            Logic.ANY: any(found),
+            Logic.ALL: all(found),
+            Logic.NONE: not any(found),
+            Logic.NOT_ALL: not all(found),
+        }
+        has_also = not entry.also_keys or any(map(has, entry.also_keys))
+        return has_also and (not found or outcomes[entry.logic])
+
+    def report(self) -> None:
+        if given_up := sum(scan.given_up for scan in self._scans.values()):
+            logger.warning("%s patterns among lore keys were too slow to try", given_up)
+
+    def _scan(self, entry: Lore) -> Scan:
+        lines, usual = self._occasion.lines, self._occasion.scan_depth
+        depth = min(len(lines), usual if entry.scan_depth is None else entry.scan_depth)
+        if depth not in self._scans:
+            self._scans[depth] = Scan("\n".join([*lines[len(lines) - depth :], self._lore_text]))
+        return self._scans[depth]

@@ -160,7 +160,8 @@ class _Expansion:
 
     def _value(self, name: str) -> str | None:
         field = name.removeprefix("char")
-        if name == "persona" or field in CARD_FIELDS:
+        # A player's own line must not be a way to read the site's characters.
+        if name == "persona" or (field in CARD_FIELDS and self._removes):
             text = self._macros.persona if name == "persona" else self._macros.card.get(field, "")
             return replace(self._macros, persona="", card={}).expand_card(text)
         return self._values.get(name)

@@ -33,6 +33,7 @@ class Persona:
     closing_instructions: str = ""
     constant_lore: tuple[str, ...] = ()
     language: str = "en"
+    closing_lore: tuple[str, ...] = ()  # a depth prompt, and shallow constant lore
 
 
 def head_text(
@@ -49,13 +50,16 @@ def head_text(
         (f"About {cast.user}: ", about_user),
         (f"How {cast.character} talks:\n", examples),
     ]
-    expanded = [(title, macros.expand(text, original=ours).strip()) for title, text in sections]
+    expanded = [
+        (title, macros.expand_card(text, original=ours).strip()) for title, text in sections
+    ]
     parts = [title + text for title, text in expanded if text]
     return BLOCK_GAP.join([*parts, _marker_rules(cast, suggest)])
 
 
 def reply_tail(persona: Persona, macros: Macros, *, note: str = "", suggest: bool = True) -> str:
-    notes = [macros.expand(text).strip() for text in (note, persona.closing_instructions)]
+    texts = (*persona.closing_lore, note, persona.closing_instructions)
+    notes = [macros.expand_card(text).strip() for text in texts]
     last = [reminder(Cast(macros.character, macros.user))] * suggest
     return "\n".join([*(f"[{text}]" for text in notes if text), *last])
 

@@ -1,0 +1,109 @@
+"""How much of a character a model's window holds, and what it would take to hold the rest."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.utils.text import Truncator
+from django.utils.translation import gettext as _
+
+from engine.prompt.lore import Lore
+from engine.prompt.template_code import without_code
+from engine.prompt.tokens import estimate_tokens
+from engine.prompt.window import Window
+
+from .models import Character
+
+HISTORY_SHARE, HISTORY_TOKENS = 0.25, 4000  # the smaller of these is kept for the story itself
+OUR_TOKENS = 300  # instructions, marker rules and the reminder
+LINE_TOKENS = 300  # what a keyed entry must leave for the line that calls it up
+NAMED = 5
+
+_HEAD = ("description", "personality", "scenario", "example_dialogue", "instructions")
+_TAIL = ("closing_instructions", "depth_prompt")
+
+
+@dataclass(frozen=True)
+class Fit:
+    """It depends on nothing that changes from turn to turn, since it decides the head."""
+
+    character: Character
+    entries: Sequence[Lore]
+    window: int
+    reply_tokens: int
+
+    @cached_property
+    def kept(self) -> list[Lore]:
+        """Of the lore that always holds. What was written first is most often the character."""
+        room, kept = self._room(self.window), []
+        for entry in sorted(self._certain, key=lambda e: (-e.priority, e.order, e.id)):
+            if entry.tokens <= room:
+                room -= entry.tokens
+                kept.append(entry)
+        return sorted(kept, key=lambda entry: (entry.order, entry.id))
+
+    @cached_property
+    def spare(self) -> int:
+        """Tokens for history and for keyed lore."""
+        limit = Window(self.window, self.reply_tokens).limit
+        return limit - self._persona_tokens - sum(entry.tokens for entry in self.kept)
+
+    def notes(self) -> list[str]:
+        """What is left out, and what is paid for in full on every turn."""
+        kept = {entry.id for entry in self.kept}
+        certain = sum(entry.tokens for entry in self._certain)
+        notes = []
+        if self.spare <= 0:
+            note = _("The character alone is too large for the model's %(window)s tokens.")
+            notes.append(self._with_window(note, (), certain))
+        elif left_out := [entry for entry in self._certain if entry.id not in kept]:
+            note = _(
+                "Lore that should always be known does not fit in the model's %(window)s tokens, "
+                "and is left out: %(names)s."
+            )
+            notes.append(self._with_window(note, left_out, certain))
+        most = max(0, self.spare - LINE_TOKENS)
+        if most and (large := [e for e in self.entries if not e.is_certain and e.tokens > most]):
+            note = _("Lore that is too large ever to fire in %(window)s tokens: %(names)s.")
+            notes.append(self._with_window(note, large, certain + max(e.tokens for e in large)))
+        return notes
+
+    def cost_note(self) -> str:
+        always = self._tokens_of(_TAIL) + sum(e.tokens for e in self.kept if e.is_shallow)
+        at_times = sum(e.tokens for e in self.entries if e.is_shallow and not e.is_certain)
+        note = _(
+            "Its notes and shallow lore come last in the prompt, where nothing is cached: about "
+            "%(always)s tokens on every turn, and up to %(more)s more when keys appear."
+        )
+        return note % {"always": always, "more": at_times} if always or at_times else ""
+
+    @cached_property
+    def _certain(self) -> list[Lore]:
+        return [entry for entry in self.entries if entry.is_certain]
+
+    @cached_property
+    def _persona_tokens(self) -> int:
+        return OUR_TOKENS + self._tokens_of(_HEAD + _TAIL)
+
+    def _tokens_of(self, names: Iterable[str]) -> int:
+        return sum(estimate_tokens(without_code(getattr(self.character, n))) for n in names)
+
+    def _room(self, window: int) -> int:
+        history = min(int(window * HISTORY_SHARE), HISTORY_TOKENS)
+        return Window(window, self.reply_tokens).limit - history - self._persona_tokens
+
+    def _with_window(self, note: str, entries: Sequence[Lore], tokens: int) -> str:
+        needed = (self.window // 1024 + 1) * 1024
+        while self._room(needed) < tokens:
+            needed += 1024
+        names = [
+            Truncator(" ".join((e.title or e.content[:80]).split())).chars(24) for e in entries
+        ]
+        listed = ", ".join(f"“{name}”" for name in names[:NAMED])
+        if len(names) > NAMED:
+            listed = _("%(names)s and %(count)s more") % {
+                "names": listed,
+                "count": len(names) - NAMED,
+            }
+        remedy = _("A window of %s tokens would hold it.") % f"{needed:,}"
+        return f"{note % {'window': f'{self.window:,}', 'names': listed}} {remedy}"

@@ -1,0 +1,125 @@
+"""Stores a file's lore: as a book of its own, or among a character's."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import fields, replace
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.signals import pre_delete
+from django.dispatch import receiver
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from common.batches import Insert
+from common.database import queued
+from engine.files.documents import FileError, Warnings
+from engine.files.lorebook import MAX_ENTRIES, Book, Entry, read_book, write_book
+from engine.files.recognise import Kind, Upload
+from engine.reading import plain
+
+from .models import Character, Lorebook, LoreEntry
+from .models.lore import MAX_BOOK_NAME
+
+MAX_BOOKS = 2000  # of one player, apart from their characters' own
+
+
+def separate_books(owner: User | None) -> QuerySet[Lorebook]:
+    return Lorebook.objects.filter(owner=owner, home=None)
+
+
+def find_book(name: str, owner: User | None) -> Lorebook | None:
+    names = separate_books(owner).values_list("pk", "name")
+    found = next((pk for pk, known in names if plain(known) == plain(name)), 0)
+    return Lorebook.objects.filter(pk=found).first()
+
+
+def entries_of(rows: QuerySet[LoreEntry]) -> list[Entry]:
+    return [Entry(**row) for row in rows.values(*(field.name for field in fields(Entry)))]
+
+
+def import_book(upload: Upload, owner: User | None) -> tuple[Lorebook, int]:
+    """The book, and how many entries are new in it. Characters that name it get it."""
+    read = read_book(upload.require(Kind.LOREBOOK).documents[0], upload.warnings)
+    # SillyTavern knows a book by its file's name, and so its cards do.
+    waiting = Character.objects.filter(owner=owner).exclude(awaited_book="")
+    awaited = {plain(name): name for name in waiting.values_list("awaited_book", flat=True)}
+    name = (awaited.get(plain(read.name)) or upload.stem or read.name or "Lore")[:MAX_BOOK_NAME]
+    book = find_book(name, owner) or Lorebook(name=name, owner=owner, source=read.source)
+    if book.pk is None and separate_books(owner).count() >= MAX_BOOKS:
+        raise FileError(_("You can have {} lorebooks at most.").format(MAX_BOOKS))
+    added = add_entries(book, _with_its_settings(read), upload.warnings)
+    queued(_attach, book, waiting.filter(awaited_book=awaited.get(plain(name))))
+    return book, added
+
+
+def add_entries(
+    book: Lorebook, entries: Sequence[Entry], warnings: Warnings, **settings: Any
+) -> int:
+    """Those that it lacks. `settings` go to its character, if that had no lore."""
+    while True:
+        present = list(book.entries.values_list("keys", "content")) if book.pk else []
+        known = set(present)
+        new = [entry for entry in entries if (entry.keys, entry.content) not in known]
+        if len(present) + len(new) > MAX_ENTRIES:
+            raise FileError(_("A lorebook can have {} entries at most.").format(MAX_ENTRIES))
+        if queued(_add, book, len(present), prepared_entries(new), settings):
+            break
+    if len(new) < len(entries):
+        note = _("{} entries were there already, and were left as they are.")
+        warnings.add(note.format(len(entries) - len(new)))
+    return len(new)
+
+
+def prepared_entries(entries: Sequence[Entry]) -> Insert:
+    """To be run with a book's id, and its home's."""
+    rows = [LoreEntry(**vars(entry)) for entry in entries]
+    return Insert(rows, given_later=("book_id", "character_id"))
+
+
+@transaction.atomic
+def _add(book: Lorebook, had: int, entries: Insert, settings: dict[str, Any]) -> bool:
+    """False if another import was first, so that what is new must be worked out again."""
+    if book.pk is None:
+        book.save()
+    list(Lorebook.objects.filter(pk=book.pk).select_for_update(no_key=True).values_list("pk"))
+    if book.entries.count() != had:
+        return False
+    if not had:
+        Character.objects.filter(pk=book.home_id or 0).update(**settings)
+    entries.run(book.pk, book.home_id)
+    return True
+
+
+@transaction.atomic
+def _attach(book: Lorebook, characters: QuerySet[Character]) -> None:
+    book.characters.add(*characters.values_list("pk", flat=True))
+    characters.update(awaited_book="")
+
+
+def _with_its_settings(book: Book) -> list[Entry]:
+    """It may serve many characters, so what it asks of a scan goes on each entry."""
+    return [
+        replace(
+            entry,
+            scan_depth=book.scan_depth if entry.scan_depth is None else entry.scan_depth,
+            triggers_others=entry.triggers_others and book.is_recursive,
+        )
+        for entry in book.entries
+    ]
+
+
+@receiver(pre_delete, sender=Character)
+def _delete_own_book(instance: Character, **kwargs: Any) -> None:
+    """Unless something else uses it."""
+    own = Lorebook.objects.filter(home=instance, is_everywhere=False)
+    for book in own:
+        stories = book.conversations.exclude(character=instance)
+        if not (book.characters.exclude(pk=instance.pk).exists() or stories.exists()):
+            book.delete()
+
+
+def as_file(book: Lorebook) -> bytes:
+    document = write_book(book.name, entries_of(book.entries.all()), book.source)
+    return json.dumps(document, ensure_ascii=False, indent=1).encode()
