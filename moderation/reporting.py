@@ -1,6 +1,7 @@
 """How a message gets into the queue: by its player, or by a word rule."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 from uuid import UUID
@@ -9,10 +10,11 @@ from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
 
 from accounts import quotas
-from common.batches import in_batches
+from common.batches import batches_of
 from common.database import queued
 from conversations import live
 from conversations.models import Conversation, Message
+from conversations.stories.showing import Shower
 from engine.markers.lookalikes import escaped
 
 from .models import Report, WordRule
@@ -48,10 +50,12 @@ def apply_rules(messages: QuerySet[Message], rule_ids: list[int] | None = None) 
     chosen = {"enabled": True} if rule_ids is None else {"pk__in": rule_ids}
     rules = Rules(WordRule.objects.filter(**chosen).order_by("pk"))
     found, last = Counter[UUID](), {}
-    for message in in_batches(messages.defer("source")):
-        story = message.conversation_id
+    for message in _with_stories(messages):
+        story, show = message.conversation_id, Shower(message.conversation)
         for text in _versions(message):
-            for rule, note in rules.broken_by(text):
+            # A script must not hide what a player typed.
+            shown = show(message.role, text).text if message.is_reply else text
+            for rule, note in rules.broken_by(shown, tags=message.is_reply):
                 if message.reports.filter(rule=rule.name, evidence=escaped(text)).exists():
                     continue
                 found[story] += 1
@@ -63,6 +67,16 @@ def apply_rules(messages: QuerySet[Message], rule_ids: list[int] | None = None) 
             note = f"{more} more in this story are not listed yet. Run the rule again for them."
             queued(Report.objects.filter(pk=last[story]).update, note=note)
     return sum(min(count, MAX_FLAGS_AT_ONCE) for count in found.values())
+
+
+def _with_stories(messages: QuerySet[Message]) -> Iterator[Message]:
+    stories = Conversation.with_unlisted.select_related("character", "persona")
+    for batch in batches_of(messages.defer("source")):
+        found = stories.defer("character__card").in_bulk({m.conversation_id for m in batch})
+        for message in batch:
+            if story := found.get(message.conversation_id):
+                message.conversation = story
+                yield message
 
 
 def _versions(message: Message) -> list[str]:

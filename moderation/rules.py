@@ -15,12 +15,12 @@ class Rules:
     def __init__(self, rules: Iterable[WordRule]) -> None:
         self._keys = [(rule, [*map(_key, rule.words.splitlines())]) for rule in rules]
 
-    def broken_by(self, text: str) -> Iterator[tuple[WordRule, str]]:
+    def broken_by(self, text: str, *, tags: bool = False) -> Iterator[tuple[WordRule, str]]:
         """Each with a note for the moderator."""
-        shown, edges = reading.plain_with_edges(text)
+        shown, edges = reading.plain_with_edges(text, tags=tags)
         apart = " ".join(" ".join(shown[a:b] for a, b in pairwise([0, *sorted(edges)])).split())
-        # Words apart, for a pattern's \b. And as typed, since the model reads a link's address too.
-        others = dict.fromkeys([apart, reading.plain(text), text])
+        # Words apart, for a pattern's \b. And a line as typed, which is how the model reads it.
+        others = dict.fromkeys([apart] if tags else [apart, reading.plain(text), text])
         scans = [Scan(shown, edges), *(Scan(other) for other in others if other != shown)]
         for rule, keys in self._keys:
             given_up = sum(scan.given_up for scan in scans)

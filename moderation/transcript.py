@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from django.db.models import Max
-from django.utils.safestring import SafeString, mark_safe
+from django.utils.safestring import SafeString
 
 from common.batches import in_batches
 from conversations.models import Conversation, Message
 from conversations.models.story import VISIBLE
-from engine import markup
+from conversations.stories.showing import Shower, Showing
 
 PAGE_SIZE = 100
 
@@ -19,10 +19,18 @@ class Line:
     message: Message
     speaker: str
     earlier: list[str]
+    showing: Showing | None = None
 
     @property
     def html(self) -> SafeString:
-        return mark_safe(markup.to_html(self.message.display_text))
+        return (self.showing or Showing(self.message.display_text, self.message.is_reply)).html
+
+    @property
+    def source(self) -> str:
+        """As it was written, if tags or scripts may keep part of it off the page."""
+        text = self.message.display_text
+        is_rewritten = self.showing and self.showing.text != text
+        return text if is_rewritten or (self.message.is_reply and "<" in text) else ""
 
 
 class Transcript:
@@ -34,11 +42,13 @@ class Transcript:
     def lines(self) -> list[Line]:
         page = self._messages.filter(depth__range=(self.start, self.start + PAGE_SIZE - 1))
         page = page.order_by("depth", "-is_shown", "pk").defer("source").prefetch_related("edits")
+        show = Shower(self.conversation)
         return [
             Line(
                 m,
                 self.conversation.speaker_of(m),
                 [e.display_text for e in m.edits.all() if self.reveal],
+                show(m.role, m.text),
             )
             for m in page
         ]

@@ -19,8 +19,8 @@ from conversations.live import NO_MESSAGES
 from conversations.models import Conversation, Message, Turn
 from conversations.models.story import path_of
 from conversations.prompting.shortfalls import Shortfall, shortfalls
+from conversations.stories.showing import Shower, Showing
 from conversations.turns import bubbles, suggesting
-from engine import markup
 from engine.live_markup import LiveMarkup
 from llms.failures import explain
 
@@ -34,13 +34,15 @@ class Shown:
     message: Message
     siblings: list[int]
     is_streaming: bool
+    showing: Showing | None = None
 
     @property
     def html(self) -> SafeString:
-        text = self.message.display_text
+        showing = self.showing or Showing(self.message.display_text, self.message.is_reply)
         if self.is_streaming:
-            return mark_safe(f'<p>{LiveMarkup().feed(text)}<span class="caret"></span></p>')
-        return mark_safe(markup.to_html(text))
+            live = LiveMarkup(tags=True).feed(showing.text)
+            return mark_safe(f'<p>{live}<span class="caret"></span></p>')
+        return showing.html
 
     @property
     def position(self) -> int:
@@ -191,10 +193,11 @@ class Page:
         for pk, parent_id in _family(self.conversation.pk, messages[0].depth, messages[-1].depth):
             siblings[parent_id].append(pk)
         streaming = self.running.reply_id if self.running else None
+        show = Shower(self.conversation)
         return [
-            Shown(message, siblings[message.parent_id], message.pk == streaming)
-            for message in messages
-            if message.pk in siblings[message.parent_id]  # an empty reply may just have gone
+            Shown(m, siblings[m.parent_id], is_live, show(m.role, m.text, is_whole=not is_live))
+            for m, is_live in ((message, message.pk == streaming) for message in messages)
+            if m.pk in siblings[m.parent_id]  # an empty reply may just have gone
         ]
 
 

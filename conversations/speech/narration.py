@@ -8,6 +8,8 @@ from conversations.models import Conversation
 from conversations.stories.checks import shown_message
 from conversations.turns import Plan
 from engine.markers import Cue, read_stored
+from engine.regex_scripts import Place
+from engine.shown_events import ShownEvents
 from engine.speech.sentences import Sentence, split_sentences
 
 from .speaker import Speaker, Voices
@@ -41,7 +43,8 @@ class Narration:
             conversation = self._story()
             message = shown_message(conversation, message_id)
             text = message.text if message.is_reply and message.is_visible else ""
-            sentences = list(split_sentences(read_stored(text)))
+            shown = ShownEvents(conversation.rewriter(Place.REPLY, for_page=True))
+            sentences = split_sentences(shown.feed(read_stored(text), is_last=True))
             return message.pk, sentences, Voices.of(conversation.character)
 
         found, sentences, self.speaker.voices = await in_reader(read)

@@ -8,7 +8,8 @@ from common.searching import BLOCK, Search
 from conversations.models import Conversation
 from conversations.models.story import VISIBLE
 from engine import reading
-from engine.markers import display_text
+
+from .showing import Shower, Showing
 
 MAX_SECONDS = 10
 EXCERPT_LENGTH, LEAD = 240, 30
@@ -17,7 +18,7 @@ EXCERPT_LENGTH, LEAD = 240, 30
 class Hit(NamedTuple):
     story: Conversation
     message_id: int | None  # the newest that has the most terms; none if only its names have any
-    text: str
+    showing: Showing | None
 
 
 def find(stories: Iterable[Conversation], search: Search) -> tuple[list[Hit], bool]:
@@ -26,14 +27,16 @@ def find(stories: Iterable[Conversation], search: Search) -> tuple[list[Hit], bo
     deadline = time.monotonic() + MAX_SECONDS
     for story in stories:
         found = search.found_in(f"{story.title}\n\n{story.character.name}")
-        best, most = Hit(story, None, ""), 0
-        lines = story.path().filter(VISIBLE).reverse().values_list("pk", "text")
-        for pk, text in () if story.is_veiled else lines.iterator(BLOCK):
+        best, most = Hit(story, None, None), 0
+        show = Shower(story)
+        lines = story.path().filter(VISIBLE).reverse().values_list("pk", "role", "text")
+        for pk, role, text in () if story.is_veiled else lines.iterator(BLOCK):
             if time.monotonic() > deadline:
                 return hits, False
-            found |= (here := search.found_in(display_text(text)))
+            showing = show(role, text)
+            found |= (here := search.found_in(showing.text, tags=showing.is_reply))
             if len(here) > most:
-                best, most = Hit(story, pk, text), len(here)
+                best, most = Hit(story, pk, showing), len(here)
             if most == len(search.terms):
                 break
         if len(found) == len(search.terms):
@@ -41,9 +44,9 @@ def find(stories: Iterable[Conversation], search: Search) -> tuple[list[Hit], bo
     return hits, True
 
 
-def excerpt(stored: str, search: Search) -> str:
+def excerpt(showing: Showing, search: Search) -> str:
     """From a little before the first term."""
-    text = reading.as_read(display_text(stored))
+    text = showing.words
     folded = reading.folded(text)
     first = min((folded.find(term) for term in search.terms if term in folded), default=0)
     start = max(0, first * len(text) // max(1, len(folded)) - LEAD)  # folding changes lengths

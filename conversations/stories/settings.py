@@ -15,6 +15,8 @@ def set_details(conversation_id: UUID, **fields: Any) -> None:
     with live.changing(conversation_id) as change:
         conversation = change.conversation
         checks.require_unlocked(conversation)
+        if "lorebooks" in fields:
+            conversation.lorebooks.set(fields.pop("lorebooks"))
         if (persona := fields.get("persona", conversation.persona)) != conversation.persona:
             fields["user_name"] = persona.name if persona else conversation.owner.story_name
         Conversation.objects.filter(pk=conversation_id).update(**fields)

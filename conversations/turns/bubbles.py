@@ -44,7 +44,7 @@ def recall(conversation: Conversation, reply: Message) -> list[str]:
         options = []
     if options or reply.is_edited or not reply.greeting:
         return options
-    lines = map(conversation.macros().expand, reply.greeting.options)
+    lines = map(conversation.macros().expand_card, reply.greeting.options)
     return [line for line in lines if line and not contains_ephemeral(line)]
 
 

@@ -64,9 +64,11 @@ def end_turn(change: live.Change, turn: Turn, result: Result) -> None:
     elif reply.display_text:
         stopped = result.state == Turn.State.STOPPED
         reply.ending = (stopped and not reply.is_cut_off and reply.ending) or result.ending
-        tree.set_stage(reply, conversation.character)
+        tree.settle(reply, conversation)
         reply.greeting = None  # once continued, its author's opening lines no longer answer it
-        reply.save(update_fields=("text", "ending", "expression", "scene", "greeting"))
+        reply.save(
+            update_fields=("text", "prompt_text", "ending", "expression", "scene", "greeting")
+        )
         bubbles.remember(reply, result.options)
         written.send(Message, message=reply)
         turn.left_at, turn.instead_of = reply, None

@@ -19,6 +19,7 @@ from engine.prompt import wording
 from engine.prompt.grammar import reply_grammar
 from engine.prompt.tokens import Calibration
 from engine.providers import Failure, Outcome, Prefill
+from engine.regex_scripts import Place
 from llms import quirks
 from llms.failures import explain
 
@@ -108,9 +109,11 @@ def _committed(
     is_free = model.profile.is_free and model.repairs_bubbles
     entry = replace(entry, request=replace(entry.request, prefill=prefill, may_end_early=is_free))
     wants_summary = context.window.nearly_full(prompt) or bool(context.cut and context.cut.has_gap)
-    return Plan(
-        turn, reply, conversation.cast, entry, tail, wants_summary, conversation.offers_bubbles
+    wants_bubbles, for_page = (
+        conversation.offers_bubbles,
+        conversation.rewriter(Place.REPLY, for_page=True),
     )
+    return Plan(turn, reply, conversation.cast, entry, tail, wants_summary, wants_bubbles, for_page)
 
 
 def _fitted(context: PromptContext, tail: str) -> PromptContext:

@@ -6,6 +6,7 @@ from conversations import ledger
 from conversations.models import Conversation, Message, Turn
 from engine.markers import Cast
 from engine.providers import Outcome
+from engine.regex_scripts import Rewriter
 
 
 @dataclass(frozen=True)
@@ -31,6 +32,7 @@ class Plan:
     tail: str
     wants_summary: bool
     wants_bubbles: bool = False
+    for_page: Rewriter = field(default_factory=Rewriter)
 
 
 @dataclass

@@ -19,6 +19,7 @@ from engine.markers.options import MAX_OPTIONS
 from engine.providers import Enough, Failure, ModelError, Outcome, complete
 from engine.replies import Reading, ReplyReader, Retraction
 from engine.replies.bubbles import Moment, usable
+from engine.shown_events import ShownEvents
 from engine.speech.sentences import Sentence, SentenceSplitter
 
 from . import ending, planning, suggesting
@@ -78,6 +79,7 @@ class Runner:
             result.state = Turn.State.INTERRUPTED
 
         await self._finish_reading()
+        await self._show(self._shown.feed([], is_last=True))
         result.added_nothing = not self._has_text
         if self._sentences:
             stopped = result.state == Turn.State.STOPPED
@@ -89,8 +91,9 @@ class Runner:
     def _start_afresh(self) -> None:
         self.result.text, self.result.options = self.plan.reply.text, ()
         self._sentences = SentenceSplitter() if self._spoken else None
-        self._markup = LiveMarkup()
-        self._html = [self._markup.feed(display_text(self.plan.reply.text))]
+        self._markup, self._shown = LiveMarkup(tags=True), ShownEvents(self.plan.for_page)
+        so_far = self._shown.feed([Text(display_text(self.plan.reply.text))])
+        self._html = [self._markup.feed(annotated(so_far))]
         self._run_on, self._has_text = 0, False
 
     async def _stream(self) -> None:
@@ -188,6 +191,9 @@ class Runner:
         if retracted:
             await self.repeat()
             await self._tell_speaker({"type": "retracted"})
+        await self._show(self._shown.feed(events))
+
+    async def _show(self, events: list[Event]) -> None:
         for event in events:
             match event:
                 case Text(text):

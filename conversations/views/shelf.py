@@ -25,6 +25,7 @@ from conversations.models import Conversation, Message
 from conversations.models.story import VISIBLE
 from conversations.stories import deleting, exporting, searching
 from conversations.stories.settings import set_pinned
+from conversations.stories.showing import Shower
 
 PER_PAGE = 30
 LONG_STORY = 2000  # messages; past this, the player does not wait for them to be removed
@@ -37,10 +38,11 @@ def stories(request: HttpRequest) -> HttpResponse:
     shelf = signed_in(request).conversations.order_by("-is_pinned", "-updated")
     shelf = shelf.select_related("character").defer("character__card")
     lines = Message.objects.filter(VISIBLE, conversation=OuterRef("pk"), is_shown=True)
-    newest = Subquery(lines.exclude(text="").order_by("-depth").values("text")[:1])
+    said = lines.exclude(text="").order_by("-depth")
+    newest = {f"last_{name}": Subquery(said.values(name)[:1]) for name in ("role", "text")}
     hits, is_complete = searching.find(shelf, search) if search.terms else ([], True)
     by_story = {hit.story.pk: hit for hit in hits}
-    found = (shelf.filter(pk__in=by_story) if search.terms else shelf).annotate(newest=newest)
+    found = (shelf.filter(pk__in=by_story) if search.terms else shelf).annotate(**newest)
     paginator = Paginator(found.prefetch_related(with_pictures("character__pictures")), PER_PAGE)
     page = paginator.get_page(request.GET.get("page"))
     rows = [_row(story, by_story.get(story.pk), search) for story in page]
@@ -85,6 +87,8 @@ def _row(
 ) -> tuple[Conversation, str]:
     if story.is_veiled:
         return story, why_veiled()
-    text = (hit and hit.text) or vars(story)["newest"] or ""
-    vars(story)["match"] = hit and hit.message_id
-    return story, searching.excerpt(text, search)
+    last = vars(story)
+    last["match"] = hit and hit.message_id
+    showing = hit and hit.showing
+    showing = showing or Shower(story)(last["last_role"] or "user", last["last_text"] or "")
+    return story, searching.excerpt(showing, search)
