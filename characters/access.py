@@ -80,7 +80,7 @@ def access_picture(user: User, pk: int) -> Picture:
     played = Q(character__conversations__owner=user)
     if not sees_mature(user):
         played &= Q(character__is_mature=False)
-    visible = Q(character__in=playable(user)) | played
+    visible = Q(character__in=playable(user)) | Q(character__owner=user) | played
     if user.has_perm("characters.view_character"):
         visible |= Q(character__owner=None)
     return get_object_or_404(Picture.objects.filter(visible).distinct(), pk=pk)

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from .views import gallery, own
+from .views import gallery, lore, own
 
 urlpatterns = [
     path("", gallery.gallery, name="gallery"),
@@ -10,6 +10,13 @@ urlpatterns = [
     path(
         "characters/<str:slug>/card.<slug:extension>", own.export_character, name="export_character"
     ),
+    path("characters/<str:slug>/pictures/", own.pictures, name="own_pictures"),
+    path("characters/<str:slug>/lore/", lore.own_lore, name="own_lore"),
+    path("lore/", lore.lorebooks, name="lorebooks"),
+    path("lore/<int:pk>/", lore.lorebook, name="lorebook"),
+    path("lore/<int:pk>.json", lore.export_lorebook, name="export_lorebook"),
+    path("lore/<int:pk>/new/", lore.lore_entry, name="new_lore_entry"),
+    path("lore/<int:pk>/<int:entry_id>/", lore.lore_entry, name="lore_entry"),
     path("personas/", own.persona, name="personas"),
     path("personas/<int:pk>/", own.persona, name="persona"),
     path("personas/<int:pk>/<str:filename>", own.persona_picture, name="persona_picture"),

@@ -1,11 +1,13 @@
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from characters.fields import StoryFormField
+from characters.models import Lorebook
 from characters.widgets import TextBox
-from common.merging import MergingForm
+from common.merging import SEEN, MergingForm
 
 from .models import Conversation
 from .models.memory import MAX_SUMMARY
@@ -14,14 +16,21 @@ from .models.memory import MAX_SUMMARY
 class StoryForm(MergingForm, forms.ModelForm[Conversation]):
     class Meta:
         model = Conversation
-        fields = ("title", "persona", "note", "offers_bubbles")
-        widgets = {"note": TextBox({"rows": 3})}  # noqa: RUF012
+        fields = ("title", "persona", "note", "offers_bubbles", "lorebooks")
+        widgets = {"note": TextBox({"rows": 3}), "lorebooks": forms.CheckboxSelectMultiple}  # noqa: RUF012
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         persona: Any = self.fields["persona"]
         persona.queryset = self.instance.owner.personas.all()
         persona.empty_label = _("Yourself")
+        books: Any = self.fields["lorebooks"]
+        own = self.instance.owner.lorebooks.filter(home=None)
+        books.queryset = Lorebook.objects.filter(
+            Q(pk__in=own) | Q(pk__in=self.instance.lorebooks.all())
+        )
+        if not books.queryset.exists() or (self.is_bound and SEEN not in self.data):
+            del self.fields["lorebooks"]
 
 
 class MemoryForm(MergingForm, forms.ModelForm[Conversation]):

@@ -10,6 +10,7 @@ urlpatterns = [
     path("chat/<uuid:pk>/", chat.chat, name="chat"),
     path("chat/<uuid:pk>/before/<int:before>/", chat.older, name="older"),
     path("chat/<uuid:pk>/between/", chat.between, name="between"),
+    path("chat/<uuid:pk>/about/", chat.about, name="about"),
     path("chat/<uuid:pk>/settings/", settings.story, name="story_settings"),
     path("chat/<uuid:pk>/memory/", settings.memory, name="memory"),
     path("chat/<uuid:pk>/hear/", hearing.hear, name="hear"),

@@ -19,6 +19,7 @@ from accounts.access import signed_in
 from accounts.models import SiteSettings, User
 from characters.exporting import export_card
 from characters.files import read
+from characters.lorebooks import as_file, separate_books
 from common.batches import BATCH, about_to_delete
 from common.drafts import forget_drafts
 from conversations.models import Conversation, MessageEdit, ModelRequest
@@ -75,7 +76,7 @@ async def _blocks(file: IO[bytes]) -> AsyncIterator[bytes]:
 def _files(user: User) -> Iterator[tuple[str, bytes | Iterator[str]]]:
     account = {
         **{name: getattr(user, name) for name in _PROFILE},
-        "personas": list(user.personas.values("id", "name", "description")),
+        "personas": list(user.personas.values("id", "name", "description", "pronouns")),
         "reports": list(user.reports.filter(rule="").values("created", "reason", "note", "state")),
         "warnings": list(user.actions.filter(kind="warn", undone=None).values("created", "note")),
         "usage": ModelRequest.objects.filter(user=user).values(*_USAGE).iterator(),
@@ -86,6 +87,8 @@ def _files(user: User) -> Iterator[tuple[str, bytes | Iterator[str]]]:
         yield f"stories/{conversation.pk}.json", _dump(_whole_tree(conversation))
     for character in user.private_characters.all():
         yield f"characters/{character.slug}.charx", export_card(character, "charx", Warnings())
+    for book in separate_books(user):
+        yield f"lorebooks/{book.pk}.json", as_file(book)
     for persona in user.personas.exclude(image=""):
         yield f"personas/{persona.pk}.webp", read(persona.image)
     for clip in user.clips.all():

@@ -4,6 +4,8 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
+from django.db import transaction
+from django.forms import inlineformset_factory
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
@@ -16,13 +18,25 @@ from characters.access import access_editable, require_room_for_private, why_unp
 from characters.deleting import delete_private
 from characters.exporting import export_card
 from characters.forms import PersonaForm, PrivateCharacterForm
+from characters.importing import MAX_PICTURES
 from characters.media import attachment, file_response
-from characters.models import Character, PlayerPersona
+from characters.models import Character, Picture, PlayerPersona
+from characters.persona import notes_on
+from characters.pictures import PictureForm, PictureFormSet
 from common.refusal import Refusal
 from engine.files.card_export import FORMATS
 from engine.files.documents import Warnings
 
 MAX_PERSONAS = 50
+_Pictures = inlineformset_factory(
+    Character,
+    Picture,
+    PictureForm,
+    PictureFormSet,
+    extra=1,
+    max_num=MAX_PICTURES,
+    validate_max=True,
+)
 
 
 def private_character(request: HttpRequest, slug: str = "") -> HttpResponse:
@@ -42,11 +56,31 @@ def private_character(request: HttpRequest, slug: str = "") -> HttpResponse:
     form = PrivateCharacterForm(request.POST or None, request.FILES or None, instance=character)
     if _saved(request, form, None if slug else lambda: require_room_for_private(user)):
         return redirect("gallery")
+    notes = [
+        *filter(None, [why_unplayable(character, user)]),
+        *(notes_on(character) if slug else ()),
+    ]
     return render(
         request,
         "characters/private_character.html",
-        {"form": form, "character": character, "unplayable": why_unplayable(character, user)},
+        {"form": form, "character": character, "notes": notes},
     )
+
+
+def pictures(request: HttpRequest, slug: str) -> HttpResponse:
+    user = signed_in(request)
+    character = get_object_or_404(Character, owner=user, slug=slug)
+    rows = _Pictures(request.POST or None, request.FILES or None, instance=character)
+    if rows.is_valid():
+        try:
+            quotas.take("uploads", user.pk, sum(file.size or 0 for file in request.FILES.values()))  # type: ignore[union-attr]
+            with transaction.atomic():
+                rows.save()
+            messages.success(request, _("Saved."))
+            return redirect(request.path)
+        except Refusal as refusal:
+            messages.error(request, str(refusal))
+    return render(request, "characters/pictures.html", {"rows": rows, "character": character})
 
 
 @require_safe

@@ -2,6 +2,7 @@ from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 from django.views.decorators.cache import never_cache
 from django.views.decorators.http import require_POST, require_safe
@@ -10,11 +11,14 @@ from accounts.access import signed_in
 from characters.access import access_character, editable, is_veiled, why_veiled
 from characters.media import file_response
 from characters.models import Character
+from characters.persona import is_form
 from common.problems import problem
 from conversations.access import access_clip, access_conversation
 from conversations.live import NO_MESSAGES
+from conversations.prompting import read_context
 from conversations.sockets.page import Gap, Page
 from conversations.stories.opening import open_conversation
+from engine.markup import to_html
 from llms.choice import choose
 
 
@@ -47,6 +51,10 @@ def chat(request: HttpRequest, pk: UUID) -> HttpResponse:
         "stretches": page.around(found.depth if found else NO_MESSAGES),
         "found": found,
         "has_older": True,
+        "left_out": read_context(conversation).fit.notes(),
+        "creator_notes": _creator_notes(conversation.character),
+        "begins_with_form": not page.last
+        and any(map(is_form, conversation.character.greetings.values_list("text", flat=True))),
         "small_model": choose(conversation.character.model).is_small,
         "pictures": {
             name: {"url": p.get_absolute_url(), "kind": p.kind, "cutout": p.is_cutout}
@@ -54,6 +62,18 @@ def chat(request: HttpRequest, pk: UUID) -> HttpResponse:
         },
     }
     return render(request, "conversations/chat.html", context)
+
+
+@require_safe
+def about(request: HttpRequest, pk: UUID) -> HttpResponse:
+    conversation = access_conversation(signed_in(request), pk)
+    character, fit = conversation.character, read_context(conversation).fit
+    context = {
+        "character": character,
+        "creator_notes": _creator_notes(character),
+        "notes": filter(None, [*fit.notes(), fit.cost_note()]),
+    }
+    return render(request, "conversations/_about.html", context)
 
 
 @require_safe
@@ -83,3 +103,8 @@ def clip(request: HttpRequest, key: str) -> HttpResponse:
 def _number(request: HttpRequest, name: str) -> int:
     value = request.GET.get(name, "")[:18]
     return int(value) if value.isdecimal() else 0
+
+
+def _creator_notes(character: Character) -> str:
+    is_public = character.owner_id or character.status != Character.Status.DRAFT
+    return mark_safe(to_html(character.creator_notes, tags=True)) if is_public else ""

@@ -29,7 +29,7 @@ def story(request: HttpRequest, pk: UUID) -> HttpResponse:
 def memory(request: HttpRequest, pk: UUID) -> HttpResponse:
     conversation = access_conversation(signed_in(request), pk)
     context = cuts.with_late_summary(read_context(conversation))
-    summary = (context.summary.text if context.summary else "") if context.cut else None
+    summary = (context.summary.text if context.summary else "") if context.keep_from else None
     data = request.POST if request.method == "POST" else None
     form = MemoryForm(data, instance=conversation, summary=summary)
     if form.is_valid():

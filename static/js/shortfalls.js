@@ -1,19 +1,20 @@
-// A notice about the story's memory stays dismissed until that trouble has passed.
+// A notice about what the model lacks stays dismissed until that trouble has passed or changed.
 
 import { recall, remember } from "./preferences.js";
 
-const next = document.getElementById("next");
-const key = `shortfall:${document.getElementById("chat").dataset.id}`;
+const chat = document.getElementById("chat");
+const keyOf = (about = "memory") => `shortfall:${about}:${chat.dataset.id}`;
 
 export function showShortfall(isIdle) {
-  const notice = next.querySelector("[data-shortfall]");
-  if (notice?.dataset.shortfall === recall(key, "")) notice.remove();
-  else if (isIdle) remember(key, null);
+  if (isIdle && !chat.querySelector("#next [data-shortfall]")) remember(keyOf(), null);
+  for (const notice of chat.querySelectorAll("[data-shortfall]")) {
+    if (notice.dataset.shortfall === recall(keyOf(notice.dataset.about), "")) notice.remove();
+  }
 }
 
-next.addEventListener("click", ({ target }) => {
+chat.addEventListener("click", ({ target }) => {
   const notice = target.closest(".dismiss")?.closest("[data-shortfall]");
-  if (notice) remember(key, notice.dataset.shortfall);
+  if (notice) remember(keyOf(notice.dataset.about), notice.dataset.shortfall);
   notice?.remove();
 });
 showShortfall(false);

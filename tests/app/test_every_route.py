@@ -53,6 +53,11 @@ ROUTES = {
     "metrics": (set(), ""),
     "invitation": (ANYONE, "txt"),
     "message_action": (AUTHOR, "story message delete"),
+    "about": (AUTHOR, "story"),
+    "lorebooks": (SIGNED_IN, ""),
+    **dict.fromkeys(["own_pictures", "own_lore"], (AUTHOR, "private")),
+    **dict.fromkeys(["lorebook", "export_lorebook", "new_lore_entry"], (AUTHOR, "book")),
+    "lore_entry": (AUTHOR, "book entry"),
     "between": (AUTHOR, "story"),
     "older": (AUTHOR, "story message"),
     "export_story": (AUTHOR, "story txt"),
@@ -131,7 +136,10 @@ def things(player, mara, conversation, model):
     type(mara.voice).objects.update(engine="browser")
     LanguageModel.objects.create(provider="compatible", base_url=model.url, api_key="sk-private")
     WordRule.objects.create(name="rule", words="word")
+    entry = private.lore.create(title="Private name", content="Private words.")
     return {
+        "book": entry.book_id,
+        "entry": entry.pk,
         **{word: word for word in ("txt", "json", "delete")},
         "rung": "smollm2-135m",
         "story": conversation.pk,
