@@ -1,11 +1,30 @@
 // What every form on the site does about people's habits.
 
+const DOUBLE_TAP_MS = 500;
+const DOUBLE_TAP_PX = 40;
+
+// Taps are counted afresh on each page, so the last one that sent a form is remembered.
+function isSecondTap({ pointerType, screenX: x, screenY: y }, button) {
+  if (pointerType !== "touch") return false;
+  try {
+    const [at, lastX, lastY] = JSON.parse(sessionStorage.tap ?? "[0, 0, 0]");
+    if (Date.now() - at < DOUBLE_TAP_MS && Math.hypot(x - lastX, y - lastY) < DOUBLE_TAP_PX) {
+      return true;
+    }
+    if (button?.form?.method === "post") sessionStorage.tap = JSON.stringify([Date.now(), x, y]);
+  } catch {
+    // Storage can be forbidden.
+  }
+  return false;
+}
+
 // A second click would land on whatever the first had put there, even on the next page.
 addEventListener(
   "click",
   (event) => {
     const button = event.target.closest("button, [type=submit]");
-    if (event.detail < 2 || !button || button.closest("[data-repeats]")) return;
+    const isSecondClick = event.detail > 1 && button && !button.closest("[data-repeats]");
+    if (!isSecondClick && !isSecondTap(event, button)) return;
     event.preventDefault();
     event.stopPropagation();
   },

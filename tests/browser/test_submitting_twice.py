@@ -115,3 +115,15 @@ def test_the_same_report_is_filed_once(page):
         expect(page.get_by_role("dialog")).to_contain_text("Thank you")
         button(page, "Close").click()
     assert Report.objects.count() == 1
+
+
+def test_a_second_tap_that_lands_on_the_next_page_is_dropped(visit, conversation):
+    page = visit(conversation.owner, "/stories/", **PHONE)
+    page.clock.set_fixed_time(1000)
+    with page.expect_navigation():
+        page.get_by_title("Pin").tap()
+    sent = []
+    page.on("request", lambda request: sent.append(request.method))
+    page.get_by_title("Pin").tap()
+    page.reload()
+    assert "POST" not in sent and Conversation.objects.get().is_pinned
