@@ -7,6 +7,7 @@ from allauth.account.adapter import DefaultAccountAdapter, get_adapter
 from allauth.account.forms import default_token_generator
 from allauth.account.signals import password_reset
 from allauth.account.utils import user_pk_to_url_str
+from allauth.core import ratelimit
 from allauth.core.exceptions import ImmediateHttpResponse
 from allauth.mfa.adapter import DefaultMFAAdapter
 from django.contrib import messages
@@ -83,6 +84,9 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
                 raise ImmediateHttpResponse(page) from None
             # An account works without a confirmed address, so signing up goes on.
             self.request.mail_failed = True
+            ratelimit.clear(
+                self.request, app="allauth.account", action="confirm_email", key=email.lower()
+            )
             advice = _("So no mail was sent to confirm your address. Try again under Account.")
             messages.error(self.request, f"{cause} {advice}")
 

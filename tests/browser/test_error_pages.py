@@ -73,6 +73,9 @@ def test_mail_that_is_refused_hangs_or_arrives(new_page, site_environment, owner
                 expect(ask_for_reset()).to_contain_text(cause)
             postbox.mood = "250 OK"
             expect(ask_for_reset()).to_contain_text("We have sent you an email")
+            page.goto("/accounts/email/")
+            page.get_by_role("button", name="Re-send").click()
+            expect(page.locator(".notice")).to_contain_text("Confirmation email sent")
         finally:
             smtp.stop()
         stranger.goto(re.search(r"http://\S+/key/\S+", postbox.letters[0])[0])
