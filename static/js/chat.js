@@ -5,7 +5,7 @@ import { Composer } from "./composer.js";
 import * as log from "./log.js";
 import { explain, hasEnded, notify } from "./notice.js";
 import { prefer, preferences } from "./preferences.js";
-import "./sheet.js";
+import { hasTyping } from "./sheet.js";
 import { showShortfall } from "./shortfalls.js";
 import { ChatSocket } from "./socket.js";
 import { playCue } from "./stage.js";
@@ -28,6 +28,7 @@ const voice = new Voice(() => {
 });
 const composer = new Composer(chat.dataset.id, (line) => {
   command({ type: "send", ...line });
+  if (offline) explain("waiting", "", "offline");
   log.followEnd();
 });
 const talk = new Talk({
@@ -59,13 +60,14 @@ const socket = new ChatSocket(socketUrl, {
   refused: ({ id, reason, until }) => {
     composer.refused(id);
     // The reply may have ended while the refusal was on its way.
-    notify(reason, until === "reply" && !streaming ? 3 : until);
+    notify(reason, until === "reply" && !streaming ? 3 : (until ?? (id && "typing")));
     showState();
   },
   speech: ({ message }) => preferences.muted || voice.begin(message),
   clip: (clip) => voice.add(clip),
   speech_end: () => voice.end(),
   speech_cancelled: () => voice.stop(),
+  shutOut: () => (hasTyping() ? explain("expired") : location.reload()),
   heard: () => commands.heard(),
   offline: () => {
     offline = true;
@@ -96,6 +98,7 @@ function snapshot(frame) {
   if (!streaming) hasEnded("reply");
   offline = false;
   chat.dataset.connected = "";
+  if (!composer.pending) hasEnded("line");
   log.applySnapshot(frame);
   voice.highlightAgain();
   if (frame.next !== nextHtml) {
@@ -158,8 +161,9 @@ chat.addEventListener("click", ({ target }) => {
   const button = target.closest("button");
   if (button?.matches(".bubble")) composer.say(button.value);
   else if (button?.matches("[data-draft]")) composer.offer(button.previousElementSibling.value);
-  else if (button?.dataset.resend) composer.say(button.form.text.value, Number(button.dataset.resend));
-  else if (button?.dataset.command) {
+  else if (button?.dataset.resend) {
+    if (composer.say(button.form.text.value, Number(button.dataset.resend))) $("sheet").close();
+  } else if (button?.dataset.command) {
     const type = button.dataset.command;
     if (type === "replay") setMuted(false);
     const message = Number(button.closest("[data-id]:not(#chat)")?.dataset.id) || null;
@@ -180,7 +184,10 @@ addEventListener("keydown", (event) => {
   }
 });
 document.addEventListener("voice:missing", () => explain("no-voice"), { once: true });
-$("line").addEventListener("input", showState);
+$("line").addEventListener("input", () => {
+  hasEnded("typing");
+  showState();
+});
 // Stop takes Send's place, and not every phone counts a second tap as a double click.
 $("send").addEventListener("click", () => (sendPressedAt = Date.now()));
 $("stop").addEventListener("click", () => {

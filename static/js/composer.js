@@ -1,5 +1,6 @@
 // The text box. A draft is kept, across reloads too, until the server has stored it.
 
+import { explain } from "./notice.js";
 import { recall, remember } from "./preferences.js";
 
 const MAX_FRAME_TEXT = 40001; // past any server's limit, and within the socket's
@@ -47,10 +48,15 @@ export class Composer {
   }
 
   say(text, insteadOf = null) {
-    if (!text.trim() || this.pending) return false;
+    if (!text.trim()) return false;
+    if (this.pending || text.length > MAX_FRAME_TEXT) {
+      if (!this.pending) explain("too-large", "", "typing");
+      else if (text !== this.pending.text) explain("one-at-a-time", "", "line");
+      return false;
+    }
     // crypto.randomUUID is missing on plain HTTP.
     const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
-    this.#deliver({ id, text: text.slice(0, MAX_FRAME_TEXT), message: insteadOf, wasTyped: text === box.value });
+    this.#deliver({ id, text, message: insteadOf, wasTyped: text === box.value });
     return true;
   }
 

@@ -12,6 +12,16 @@ sheet.addEventListener("htmx:afterRequest", ({ detail }) => {
 });
 // A menu has nothing typed in it to keep, so its refusal is read over the story.
 sheet.addEventListener("htmx:responseError", () => sheet.querySelector(".choices") && sheet.close());
+sheet.addEventListener("cancel", (event) => {
+  const question = document.querySelector('[data-name="discard"]').textContent;
+  if (hasTyping() && !confirm(question)) event.preventDefault();
+});
+
+export function hasTyping() {
+  const boxes = [...sheet.querySelectorAll("textarea")];
+  return sheet.open && boxes.some((box) => box.value !== box.defaultValue);
+}
+
 addEventListener("click", ({ target }) => {
   if (target.closest("[data-close]")) target.closest("dialog").close();
   document.getElementById(target.closest("[data-open]")?.dataset.open)?.showModal();

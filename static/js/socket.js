@@ -66,7 +66,7 @@ export class ChatSocket {
 
   async #leaveIfShutOut() {
     const answer = await fetch(location.href, { method: "HEAD" }).catch(() => null);
-    if (answer?.redirected || [403, 404].includes(answer?.status)) location.reload();
+    if (answer?.redirected || [403, 404].includes(answer?.status)) this.#handlers.shutOut();
   }
 
   #ping() {
