@@ -156,7 +156,9 @@ class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[mi
                     partial(turns.claim_alternative, self.pk, command.message), command
                 )
             case "continue":
-                await self._start(partial(turns.claim_continuation, self.pk), command)
+                await self._start(
+                    partial(turns.claim_continuation, self.pk, command.message), command
+                )
             case "stop" | "interrupt":
                 self.speaker.hush()
                 if command.type == "interrupt" and command.message:

@@ -75,13 +75,15 @@ def claim_alternative(conversation_id: UUID, message_id: int | None = None) -> C
         return Claim(conversation, turn, reply, after, left_a_branch=left)
 
 
-def claim_continuation(conversation_id: UUID) -> Claim:
+def claim_continuation(conversation_id: UUID, message_id: int | None = None) -> Claim:
     with live.changing(conversation_id, updated=timezone.now()) as change:
         conversation = change.conversation
         make_idle(change)
         reply = conversation.last_visible()
         if not (reply and reply.is_reply):
             raise Refusal(_("There is no reply to continue."))
+        if message_id not in (None, reply.pk):
+            raise Refusal(_("The story has moved on, so that reply cannot be continued."))
         left = tree.leave(conversation, reply.depth + 1)  # what was deleted after it
         revising.discard_prepared(reply)
         change.redraw_from(reply.depth)

@@ -96,3 +96,12 @@ def test_regenerate_while_reconnecting_waits_and_says_so(page, model):
     expect(last_reply(page)).to_have_text("Second.")
     expect(notice(page)).to_be_hidden()
     assert len(model.requests) == 2
+
+
+def test_continue_from_a_stale_menu_does_not_continue_another_reply(open_chat, model):
+    page, other = open_chat(), open_chat()
+    page.get_by_role("button", name="More").click()
+    turn(other, model, "Hello.", "First.")
+    button(page, "Continue the reply").click()
+    expect(notice(page)).to_contain_text("has moved on")
+    assert len(model.requests) == 1
