@@ -105,6 +105,13 @@ class PersonaForm(MergingForm, forms.ModelForm[PlayerPersona]):
         model = PlayerPersona
         fields = ("name", "description", "pronouns", "picture", "is_default")
         widgets: ClassVar = {"description": TextBox({"rows": 4})}
+        help_texts: ClassVar = {"name": _("A new name is used from then on. What was said stays.")}
+
+    def clean(self) -> dict[str, Any]:
+        alike = {name: self.cleaned_data.get(name) for name in ("name", "description")}
+        if self.instance.pk is None and self.instance.owner.personas.filter(**alike).exists():
+            self.add_error("name", _("You have this very persona already."))
+        return self.cleaned_data
 
     def clean_picture(self) -> Picture | None:
         return uploaded_picture(self.cleaned_data["picture"])

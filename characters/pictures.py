@@ -70,6 +70,7 @@ class PictureFormSet(MergingFormSet):
                 form.add_error("name", _("Another picture is named %s.") % name)
             elif name:
                 taken.add(name)
+        super().clean()
 
     def save(self, commit: bool = True) -> list[Picture]:
         # Rows are saved one by one, so two that swap names would share one for a moment.

@@ -4,8 +4,9 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.contrib import admin, messages
+from django.contrib.admin.utils import unquote
 from django.db.models import Model, QuerySet
-from django.http import HttpRequest
+from django.http import Http404, HttpRequest
 from django.utils.translation import gettext as _
 
 from .merging import SEEN, MergingForm, MergingFormSet
@@ -45,6 +46,16 @@ class SearchingAdmin(admin.ModelAdmin[Row]):
 
 class SharedAdmin(_Merging, SearchingAdmin[Row]):
     """For rows that several people edit."""
+
+    def change_view(self, request: HttpRequest, object_id: str, *args: Any, **kwargs: Any) -> Any:
+        if request.POST and self.get_object(request, unquote(object_id)) is None:
+            raise Http404  # whose page shows what was typed
+        return super().change_view(request, object_id, *args, **kwargs)
+
+    def render_change_form(self, request: HttpRequest, *args: Any, **kwargs: Any) -> Any:
+        if request.FILES:
+            messages.warning(request, _("Files are not kept on this page. Choose yours again."))
+        return super().render_change_form(request, *args, **kwargs)
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)

@@ -15,7 +15,7 @@ from django.utils.translation import gettext as _
 
 SEEN = "seen"
 QUOTED_CHARACTERS = 1000
-_UNMERGED = (forms.FileInput, forms.PasswordInput, forms.HiddenInput, forms.MultiWidget)
+_UNMERGED = (forms.FileInput, forms.PasswordInput, forms.HiddenInput)
 
 
 class _SeenField(forms.CharField):
@@ -72,7 +72,14 @@ class MergingForm(forms.Form):
         return {}
 
     def _stored(self, name: str) -> str:
-        return _as_text(self.fields[name].prepare_value(self[name].initial))
+        return _as_text(self._as_sent(name, self[name].initial))
+
+    def _as_sent(self, name: str, value: Any) -> Any:
+        value, widget = self.fields[name].prepare_value(value), self.fields[name].widget
+        if isinstance(widget, forms.MultiWidget):
+            parts = zip(widget.widgets, widget.decompress(value), strict=True)
+            return [part.format_value(piece) for part, piece in parts]
+        return value
 
     def _trace(self, name: str, text: str) -> str:
         if name in self.merged_by_line:
@@ -100,10 +107,17 @@ class MergingForm(forms.Form):
         if changes or clashes:
             self.data = self.data.copy()  # type: ignore[attr-defined]
             for name, value in {**changes, SEEN: self[SEEN].initial}.items():
-                sent = self.fields[name].prepare_value(value)
-                values = sent if isinstance(sent, list) else [sent]
-                self.data.setlist(self.add_prefix(name), [*map(_as_text, values)])
+                self._send_instead(name, self._as_sent(name, value))
         return clashes
+
+    def _send_instead(self, name: str, sent: Any) -> None:
+        data: Any = self.data
+        values = [*map(_as_text, sent if isinstance(sent, list) else [sent])]
+        if suffixes := getattr(self.fields[name].widget, "widgets_names", None):
+            for suffix, value in zip(suffixes, values, strict=True):
+                data[self.add_prefix(name) + suffix] = value
+        else:
+            data.setlist(self.add_prefix(name), values)
 
     def _describe(self, name: str, mine: str, theirs: str) -> str:
         if choices := getattr(self.fields[name], "choices", None):
@@ -137,6 +151,15 @@ class MergingFormSet(forms.BaseInlineFormSet[Any, Any, Any]):
             form.clean_id = lambda: None
             form.empty_permitted = True
             form.has_changed = lambda: form.is_touched
+
+    def clean(self) -> None:
+        super().clean()
+        for form in self.initial_forms:
+            if form.instance._state.adding and form.errors:
+                form.add_error(None, _("This was deleted elsewhere meanwhile."))
+            elif form.kept and form.cleaned_data.get("DELETE"):
+                clash = _("“%s” was changed elsewhere meanwhile. Save again to delete it even so.")
+                raise forms.ValidationError(clash % form.instance)
 
     def save_new_objects(self, commit: bool = True) -> list[Any]:
         for_revival = [

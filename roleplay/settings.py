@@ -98,6 +98,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "moderation.views.player.unread_warnings",
                 "common.drafts.drafts_to_forget",
+                "common.typed.typed_text",
             ],
             "builtins": ["common.once"],
         },

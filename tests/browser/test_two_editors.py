@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from accounts.models import User
+from accounts.models import Invitation, User
 from characters.models import Character
 from conversations.models import Conversation
 
@@ -90,3 +90,31 @@ def test_saving_a_user_does_not_lift_a_suspension_made_meanwhile(visit, owner, p
     admin_save(page)
     player.refresh_from_db()
     assert (player.display_name, player.is_active) == ("Samuel", False)
+
+
+def test_deleting_a_row_that_the_other_editor_changed_asks_again(editors, mara):
+    one, other = editors
+    one.locator("#id_greetings-1-text").fill("Rewritten.")
+    admin_save(one)
+    other.locator("#id_greetings-1-DELETE").check()
+    admin_save(other)
+    expect(other.locator("#greetings-group")).to_contain_text("Save again to delete it")
+    assert mara.greetings.count() == 2
+    admin_save(other)
+    assert mara.greetings.count() == 1
+
+
+def test_what_was_typed_for_a_character_that_has_gone_is_shown(editors, mara):
+    editors[0].locator("#id_description").fill("An hour's careful writing.")
+    mara.delete()
+    admin_save(editors[0])
+    expect(editors[0].locator("main")).to_contain_text("An hour's careful writing.")
+
+
+def test_a_revoked_invitation_stays_revoked(visit, owner):
+    invitation = Invitation.objects.create()
+    page = visit(owner, f"/admin/accounts/invitation/{invitation.pk}/change/")
+    Invitation.objects.update(expires="2020-01-01T00:00Z")
+    page.locator("#id_label").fill("Kim")
+    admin_save(page)
+    assert Invitation.objects.filter(label="Kim", expires__year=2020).exists()
