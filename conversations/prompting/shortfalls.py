@@ -14,7 +14,9 @@ from llms.failures import explain
 from .context import current_cut, latest_summary, read_context
 
 FEW_MESSAGES = 6
-CROWDED_SHARE = 0.25  # of the window; with less than this for history, a cut leaves very little
+ENOUGH = 2000  # tokens of history, whatever the window
+MUCH_PINNED = 1000  # tokens, which may crowd a story before it has had any cut
+CROWDED_SHARE = 0.15  # of the window; with less than this for history, a cut leaves very little
 
 
 class Shortfall(NamedTuple):
@@ -25,13 +27,16 @@ class Shortfall(NamedTuple):
 
 def shortfalls(conversation: Conversation, last: Message | None) -> Iterator[Shortfall]:
     """Every idle page asks, so a story that lacks nothing costs one query."""
-    if last is None or (cut := current_cut(conversation)) is None:
+    cut = current_cut(conversation) if last else None
+    is_short = cut and last and last.depth - cut.keep_from < FEW_MESSAGES
+    has_pinned_much = estimate_tokens(conversation.facts + conversation.note) > MUCH_PINNED
+    if (is_short or has_pinned_much) and (advice := _what_crowds(conversation)):
+        yield Shortfall("crowded", _("There is room for only the last few messages."), advice)
+    if cut is None:
         return
     if cut.skip:
         headline = _("A message is too long for the model, which sees only its end.")
         yield Shortfall("trimmed", headline, _("A model with a larger window would see it all."))
-    elif last.depth - cut.keep_from < FEW_MESSAGES and (advice := _what_crowds(conversation)):
-        yield Shortfall("crowded", _("There is room for only the last few messages."), advice)
     summary = latest_summary(conversation) if cut.has_gap else cut.summary
     if (missed := cut.keep_from - 1 - (summary.through.depth if summary else -1)) > 0:
         headline = _("Earlier messages that no summary covers yet: %s.") % missed
@@ -45,7 +50,7 @@ def _what_crowds(conversation: Conversation) -> str:
     context = read_context(conversation)
     window, prompt = context.window, context.prompt(context.reply_tail("", conversation.created))
     room = window.limit - window.calibration.correct(replace(prompt, history=()).tokens)
-    if room > window.context_tokens * CROWDED_SHARE:
+    if room > min(window.context_tokens * CROWDED_SHARE, ENOUGH):
         return ""
     advice = _(
         "Of the model's %(window)s tokens, the character takes about %(character)s, pinned facts "

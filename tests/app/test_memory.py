@@ -219,6 +219,7 @@ def test_a_correction_survives_a_branch_and_a_deletion(small, model, conversatio
 
 def test_facts_that_crowd_the_history_out_are_named(small, model, conversation):
     set_memory(conversation.pk, "The lamp is lit at dusk. " * 260, None)
+    assert "crowded" in lacks(conversation)
     play_until_cut(conversation)
     assert "pinned facts" in lacks(conversation)["crowded"].advice
     set_memory(conversation.pk, "", None)
