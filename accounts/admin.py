@@ -76,6 +76,13 @@ class UserAdmin(SharedAdmin[User], auth_admin.UserAdmin[User]):
             return ("is_superuser", "is_active")
         return () if signed_in(request).is_superuser else ("is_superuser",)
 
+    def user_change_password(self, request: HttpRequest, id: str, form_url: str = "") -> Any:
+        is_own = self.get_object(request, unquote(id)) == request.user
+        if is_own and request.POST.get("usable_password") == "false":
+            messages.error(request, _("You cannot turn off your own password."))
+            return redirect(request.path)
+        return super().user_change_password(request, id, form_url)
+
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         return obj != request.user and super().has_delete_permission(request, obj)
 
@@ -96,6 +103,8 @@ class UserAdmin(SharedAdmin[User], auth_admin.UserAdmin[User]):
         before, after = _standing(form.initial), _standing({**form.initial, **form.cleaned_data})
         changes = [f"Gave: {name}." for name in sorted(after - before)]
         changes += [f"Took: {name}." for name in sorted(before - after)]
+        if "username" in form.changed_data:
+            changes.append(f"Was named: {form.initial['username']}.")
         with translation.override("en"):
             fields = LogEntry(change_message=json.dumps(described)).get_change_message()
         return " ".join([fields, *changes]) if changes else described

@@ -31,6 +31,16 @@ def test_an_owner_cannot_remove_themselves_and_a_demoted_one_is_not_staff(visit,
     admin_action(page, "Delete selected users", owner)
     expect(page.locator("#content")).to_contain_text("only under Account")
     expect(page.get_by_role("button", name="Yes")).to_have_count(0)
+    page.goto(f"/admin/accounts/user/{owner.pk}/password/")
+    refusal = page.request.post(
+        page.url,
+        form={
+            "usable_password": "false",
+            "unset-password": "1",
+            "csrfmiddlewaretoken": page.locator("[name=csrfmiddlewaretoken]").first.input_value(),
+        },
+    )
+    assert "cannot turn off your own" in refusal.text()
     other = User.objects.create_superuser("other")
     page.goto(f"/admin/accounts/user/{other.pk}/change/")
     page.locator("#id_is_superuser").uncheck()
