@@ -10,6 +10,7 @@ from allauth.account.forms import ReauthenticateForm
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.core.serializers.json import DjangoJSONEncoder
+from django.db import IntegrityError
 from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -56,14 +57,23 @@ def delete(request: HttpRequest) -> HttpResponse:
             form.add_error(None, _("You are the only owner. Make someone else an owner first."))
         else:
             logout(request)
-            about_to_delete.send(User, instance=user)
-            user.delete()
+            _delete_account(user)
             forget_drafts(request)
             messages.success(request, _("Your account has been deleted."))
             return redirect("account_login")
     return render(
         request, "accounts/delete.html", {"form": form, "site_settings": SiteSettings.load()}
     )
+
+
+def _delete_account(user: User, tries: int = 5) -> None:
+    about_to_delete.send(User, instance=user)
+    try:
+        User.objects.filter(pk=user.pk).delete()
+    except IntegrityError:  # a clip or a counter of theirs was being saved in that moment
+        if tries == 1:
+            raise
+        _delete_account(user, tries - 1)
 
 
 async def _blocks(file: IO[bytes]) -> AsyncIterator[bytes]:
