@@ -4,6 +4,7 @@ from contextlib import suppress
 from functools import partial
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -30,8 +31,12 @@ def take(moderator: User, action: Action) -> None:
     }
     if target.get(Kind(action.kind), action.user) is None:
         raise Refusal(_("What that applies to no longer exists."))
-    if action.kind == Kind.DISMISS and action.user == moderator and not moderator.is_superuser:
+    if action.user == moderator and not moderator.is_superuser:
         raise Refusal(_("This is about you, so another moderator must decide it."))
+    report = action.report
+    is_settled = action.kind == Kind.DISMISS and report and report.state != Report.State.OPEN
+    if is_settled or standing_like(action).filter(report=report).exists():
+        raise Refusal(_("Someone has acted on this already. What they did is listed below."))
     if action.kind == Kind.WARN and not action.note:
         raise Refusal(_("Write the warning as the note. The player will read it."))
     if action.kind == Kind.SUSPEND:
@@ -55,6 +60,16 @@ def undo(moderator: User, action: Action, note: str) -> None:
         action.refresh_from_db()
         _apply(action)
         audit.log(moderator, f"undo {action.kind}", _subject(action), note)
+
+
+def standing_like(action: Action) -> QuerySet[Action]:
+    """Those that hold the same thing locked, hidden or suspended."""
+    field = {Kind.LOCK: "conversation", Kind.HIDE: "message", Kind.SUSPEND: "user"}.get(
+        Kind(action.kind)
+    )
+    if field is None or (target := getattr(action, field)) is None:
+        return Action.objects.none()
+    return Action.objects.filter(kind=action.kind, undone=None, **{field: target})
 
 
 def _apply(action: Action) -> None:

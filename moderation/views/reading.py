@@ -10,6 +10,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
@@ -79,6 +80,8 @@ def undo(request: HttpRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         try:
             actions.undo(signed_in(request), action, form.cleaned_data["note"])
+            if actions.standing_like(action).exists():
+                messages.warning(request, _("Undone, but another action keeps that in force."))
         except Refusal as refusal:
             form.add_error(None, str(refusal))
     for errors in form.errors.values():
@@ -102,6 +105,8 @@ def prompt(request: HttpRequest, pk: int) -> HttpResponse:
 
 def _kept_report(request: HttpRequest, report: Report) -> HttpResponse:
     form = NoteForm(request.POST or None)
+    if form.is_valid() and "discard" not in request.POST:  # from a page older than the deletion
+        form.add_error(None, _("That was not done, since the account has been deleted."))
     if form.is_valid():
         keeping.discard(signed_in(request), report, form.cleaned_data["note"])
         return redirect("moderation:queue")

@@ -200,3 +200,18 @@ def test_a_story_that_is_being_deleted_is_already_gone(moderator, report, conver
     assert "no longer exists" in act(moderator, report, "lock").text
     undo(moderator)
     assert Report.objects.get().state == "open"
+
+
+def test_a_second_moderator_is_told_that_the_first_has_acted(moderator, report):
+    act(moderator, report, "lock")
+    for kind in ("lock", "dismiss"):
+        assert "acted on this already" in act(moderator, report, kind).text
+    assert Action.objects.count() == 1
+
+
+def test_an_action_from_before_an_account_went_leaves_its_kept_report(moderator, report):
+    SiteSettings(pk=1, keep_reports_days=30).save()
+    report.user.conversations.all().delete()
+    report.user.delete()
+    assert "account has been deleted" in act(moderator, report, "suspend").text
+    assert Report.objects.get().player == "sam"
