@@ -59,6 +59,9 @@ def test_rules_read_what_the_page_shows():
         ("/bomb/", "BOMB"),
         (r"/\bBOMB\b/", "bomb*she runs*"),
         ("/don't move/", "don’t\nmove"),
+        ("bomb", "你_bomb_你"),
+        ("bomb", "my_bomb_here"),
+        ("炸弹", "炸\n弹"),
         ("炸弹", "一颗炸*弹*"),
     ]:
         assert notes(words, text) == [""], (words, text)
