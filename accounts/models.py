@@ -28,6 +28,9 @@ class User(AbstractUser):
     wants_mature = models.BooleanField(
         _("I am an adult, and want to see mature characters"), default=False
     )
+    imports_privately = models.BooleanField(
+        default=False, editable=False
+    )  # an editor's last choice
     # Part of every session's signature, so that turning an account off ends them for good.
     times_turned_off = models.PositiveIntegerField(default=0, editable=False)
 

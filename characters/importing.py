@@ -1,5 +1,6 @@
 """Stores what a card, lorebook or picture pack holds. A failure leaves nothing behind."""
 
+import re
 from collections.abc import Sequence
 from pathlib import PurePosixPath
 
@@ -29,6 +30,7 @@ from .slugs import first_free, free_slug
 from .storing import name_files, with_files
 
 MAX_PICTURES = 300
+_SCENE_NAME = re.compile("background(?!_?(removed|less|free))")
 _SCENE_FOLDERS = {"background", "backgrounds", "bg", "scene", "scenes", "背景", "场景"}
 
 
@@ -148,7 +150,7 @@ def import_pack(upload: Upload, character: Character) -> int:
 def _kind_in_pack(path: str) -> str:
     """A folder named "no background" holds expressions."""
     *folders, name = map(cue_name, PurePosixPath(path).with_suffix("").parts)
-    is_scene = _SCENE_FOLDERS.intersection(folders) or name.startswith("background")
+    is_scene = _SCENE_FOLDERS.intersection(folders) or _SCENE_NAME.match(name)
     return Picture.Kind.SCENE if is_scene else Picture.Kind.EXPRESSION
 
 

@@ -65,6 +65,9 @@ class Batch:
             require_room_for_private(self._user)
         character = importing.import_card(upload, None if self._shared else self._user)
         self._imported.append(character)
+        alike = Character.objects.filter(owner=character.owner, name=character.name)
+        if alike.filter(description=character.description).count() > 1:
+            upload.warnings.add(_("One just like it was here already, so now there are two."))
         facts = {"name": character.name, "count": character.lore.count()}
         result.summary = _("%(name)s is ready. Lore entries: %(count)s.") % facts
         if is_veiled(character, self._user):
@@ -75,6 +78,9 @@ class Batch:
     def _chat(self, upload: Upload, result: Result) -> None:
         chat = read_chat(upload)
         character = self._chosen or self._named(chat.character_name) or self._only_card()
+        names = map(plain, (character.name, character.nickname, ""))
+        if not self._chosen and plain(chat.character_name) not in names:
+            upload.warnings.add(_("The chat names another character: %s.") % chat.character_name)
         story = import_chat(chat, upload.stem, self._user, character, upload.warnings)
         facts = {"name": character.name, "count": story.path().count()}
         result.summary = _("A story with %(name)s. Messages: %(count)s.") % facts

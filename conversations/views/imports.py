@@ -19,10 +19,6 @@ from characters.models import Character
 from common.once import ONCE, REMEMBERED_SECONDS
 from conversations.stories.batch import Batch, Result
 
-KEEPS_PRIVATE = (
-    "imports_privately"  # in the session, since publishing by accident is the worse slip
-)
-
 
 def import_files(request: HttpRequest) -> HttpResponse:
     user = signed_in(request)
@@ -38,7 +34,8 @@ def import_files(request: HttpRequest) -> HttpResponse:
     if slug and chosen is None:
         gone = _("The character that you chose is no longer here, so nothing was imported.")
         return _page(request, [Result("", error=gone)])
-    request.session[KEEPS_PRIVATE] = "private" in request.POST
+    user.imports_privately = "private" in request.POST
+    user.save(update_fields=["imports_privately"])
     shared = user.has_perm("characters.add_character") and "private" not in request.POST
     results = Batch(user, chosen, shared=shared).run(request.FILES.getlist("files"))
     if ONCE in request.POST:  # a browser, which can be reloaded; a script reads the answer itself
@@ -55,7 +52,7 @@ def _page(request: HttpRequest, results: list[Result], chosen: str = "") -> Http
         "choices": _choices(user),
         "chosen": chosen,
         "can_share": user.has_perm("characters.add_character"),
-        "keeps_private": request.session.get(KEEPS_PRIVATE),
+        "keeps_private": user.imports_privately,
     }
     return render(request, "conversations/import.html", context)
 
