@@ -84,9 +84,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
                 raise ImmediateHttpResponse(page) from None
             # An account works without a confirmed address, so signing up goes on.
             self.request.mail_failed = True
-            ratelimit.clear(
-                self.request, app="allauth.account", action="confirm_email", key=email.lower()
-            )
+            ratelimit.clear(self.request, action="confirm_email", key=email.lower())
             advice = _("So no mail was sent to confirm your address. Try again under Account.")
             messages.error(self.request, f"{cause} {advice}")
 

@@ -55,7 +55,7 @@ class Insert:
         fields = [
             f for f in meta.concrete_fields if not f.primary_key and f.column not in given_later
         ]
-        columns = [quote(name) for name in (*(f.column for f in fields), *given_later)]
+        columns = [quote(str(name)) for name in (*(f.column for f in fields), *given_later)]
         self._sql = (
             f"INSERT INTO {quote(meta.db_table)} ({', '.join(columns)}) "
             f"VALUES ({', '.join(['%s'] * len(columns))})"

@@ -77,7 +77,7 @@ class MergingForm(forms.Form):
     def _as_sent(self, name: str, value: Any) -> Any:
         value, widget = self.fields[name].prepare_value(value), self.fields[name].widget
         if isinstance(widget, forms.MultiWidget):
-            parts = zip(widget.widgets, widget.decompress(value), strict=True)
+            parts = zip(widget.widgets, widget.decompress(value) or (), strict=True)
             return [part.format_value(piece) for part, piece in parts]
         return value
 

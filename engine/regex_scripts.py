@@ -23,7 +23,8 @@ MAX_GROWTH = 200_000  # characters that the scripts may add to a text
 _SLASHED = regex.compile(r"/(.+)/([a-z]*)", regex.DOTALL)
 _FLAGS = {"i": regex.IGNORECASE, "m": regex.MULTILINE, "s": regex.DOTALL}
 _JAVASCRIPT = regex.compile(r"\[\^\]|\\k<(\w+)>|\\u\{([0-9a-fA-F]{1,6})\}|\\.", regex.DOTALL)
-_GROUP = regex.compile(r"\$(\d\d?)|\$<(\w+)>|(?i:\{\{match\}\})")
+_GROUP = regex.compile(r"\$(\d\d?)|\$<(\w+)>")
+_WHOLE_MATCH = regex.compile(r"(?i)\{\{match\}\}")
 # A page in a fence, for an extension that would run it. Unfenced, its words are shown.
 _FENCED_PAGE = regex.compile(
     r"```\w*\s*(?=<(?i:!doctype|html|head|body|style|div))(.*)```", regex.S
@@ -119,7 +120,8 @@ class Rewriter:
                 text = text.replace(self._expand(unwanted), "")
             return text
 
-        return _GROUP.sub(group, self._expand(_FENCED_PAGE.sub(r"\1", script.replace)))
+        template = _WHOLE_MATCH.sub("$00", _FENCED_PAGE.sub(r"\1", script.replace))
+        return _GROUP.sub(group, self._expand(template))
 
 
 class RewrittenStream:

@@ -164,9 +164,11 @@ class LoreEntry(models.Model):
 
     def as_lore(self) -> Lore:
         values = vars(self)
+        keys: dict[str, Any] = {
+            name: split_keys(values[name]) if values[name] else () for name in KEY_FIELDS
+        }
         return Lore(
-            **{name: values[name] for name in _PLAIN},
-            **{name: split_keys(values[name]) if values[name] else () for name in KEY_FIELDS},
+            **({name: values[name] for name in _PLAIN} | keys),
             logic=Logic(self.logic),
             groups=split_keys(self.group) if self.group else (),
             title=self.title,

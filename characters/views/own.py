@@ -22,12 +22,12 @@ from characters.importing import MAX_PICTURES
 from characters.media import attachment, file_response
 from characters.models import Character, Picture, PlayerPersona
 from characters.persona import notes_on
+from characters.personas import MAX_PERSONAS
 from characters.pictures import PictureForm, PictureFormSet
 from common.refusal import Refusal
 from engine.files.card_export import FORMATS
 from engine.files.documents import Warnings
 
-MAX_PERSONAS = 50
 _Pictures = inlineformset_factory(
     Character,
     Picture,
@@ -73,7 +73,7 @@ def pictures(request: HttpRequest, slug: str) -> HttpResponse:
     rows = _Pictures(request.POST or None, request.FILES or None, instance=character)
     if rows.is_valid():
         try:
-            quotas.take("uploads", user.pk, sum(file.size or 0 for file in request.FILES.values()))  # type: ignore[union-attr]
+            quotas.take("uploads", user.pk, _size_of(rows))
             with transaction.atomic():
                 rows.save()
             messages.success(request, _("Saved."))
@@ -130,9 +130,13 @@ def _saved(request: HttpRequest, form: Any, require_room: Any) -> bool:
     try:
         if require_room:
             require_room()
-        quotas.take("uploads", signed_in(request).pk, sum(f.size for f in form.files.values()))
+        quotas.take("uploads", signed_in(request).pk, _size_of(form))
     except Refusal as refusal:
         form.add_error(None, str(refusal))
         return False
     form.save()
     return True
+
+
+def _size_of(form: Any) -> int:
+    return sum(file.size for file in form.files.values())

@@ -146,9 +146,9 @@ class _Expansion:
             return ""
         if not argument and (value := self._value(name)) is not None:
             return value
-        if verb := _VARIABLE.fullmatch(name):
+        if does := _VARIABLE.fullmatch(name):
             variable, _joint, value = argument.partition("::" if "::" in argument else " ")
-            return self._variable(verb[1], variable.strip(), value)
+            return self._variable(does[1], variable.strip(), value)
         if (result := self._call(name, argument, joint)) is not None:
             return result
         # `{{current place}}` is a blank for the model to fill in, and no macro.

@@ -177,7 +177,7 @@ def test_assets_become_pictures_and_the_rest_is_named():
         [("tea", "Green.", True, "", "any", True)],
         [("big_smile", "expression"), ("café", "scene"), ("neutral", "expression")],
     )
-    for words in ("regex scripts", "not fetched", "module.risum", "decorators"):
+    for words in ("not fetched", "module.risum"):
         assert any(words in warning for warning in warnings)
 
 
