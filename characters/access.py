@@ -11,7 +11,7 @@ from common.refusal import Refusal
 
 from .models import Character, Picture
 
-MAX_PRIVATE = 500
+MAX_PRIVATE = 5000
 
 
 def playable(user: User) -> QuerySet[Character]:

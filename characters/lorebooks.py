@@ -59,9 +59,11 @@ def add_entries(
 ) -> int:
     """Those that it lacks. `settings` go to its character, if that had no lore."""
     while True:
-        present = list(book.entries.values_list("keys", "content")) if book.pk else []
-        known = set(present)
-        new = [entry for entry in entries if (entry.keys, entry.content) not in known]
+        rows = book.entries.values_list("keys", "content", "source") if book.pk else ()
+        # One that has been edited here is known by what it came as.
+        present = [((keys, content), _digest(source)) for keys, content, source in rows]
+        known = {trace for traces in present for trace in traces}
+        new = [e for e in entries if known.isdisjoint([(e.keys, e.content), _digest(e.source)])]
         if len(present) + len(new) > MAX_ENTRIES:
             raise FileError(_("A lorebook can have {} entries at most.").format(MAX_ENTRIES))
         if queued(_add, book, len(present), prepared_entries(new), settings):
@@ -96,6 +98,10 @@ def _add(book: Lorebook, had: int, entries: Insert, settings: dict[str, Any]) ->
 def _attach(book: Lorebook, characters: QuerySet[Character]) -> None:
     book.characters.add(*characters.values_list("pk", flat=True))
     characters.update(awaited_book="")
+
+
+def _digest(source: Any) -> int:
+    return hash(json.dumps(source, sort_keys=True))
 
 
 def _with_its_settings(book: Book) -> list[Entry]:

@@ -10,7 +10,9 @@ class ConversationsConfig(AppConfig):
 
     def ready(self) -> None:
         # These connect their receivers.
+        from .library import parts  # noqa: F401
         from .sockets import sign_out  # noqa: F401
         from .stories import deleting, renaming  # noqa: F401
 
         delete_files_with(self.get_model("Clip"), "audio")
+        delete_files_with(self.get_model("KeptFile"), "file")

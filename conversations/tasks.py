@@ -84,3 +84,10 @@ def answer_roll_call(key: str) -> None:
 @shared_task
 def purge_story(conversation_id: str) -> None:
     deleting.purge(UUID(conversation_id))
+
+
+@shared_task
+def move_in(move_id: str) -> None:
+    from .library import moves  # it imports stories, which queue the tasks above
+
+    moves.run(UUID(move_id))

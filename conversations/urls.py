@@ -1,6 +1,6 @@
 from django.urls import path
 
-from .views import chat, hearing, imports, messages, settings, shelf
+from .views import chat, hearing, imports, library, messages, settings, shelf
 
 _MESSAGE = "chat/<uuid:pk>/messages/<int:message_id>/"
 
@@ -21,5 +21,8 @@ urlpatterns = [
     path(_MESSAGE + "edit/", messages.edit, name="edit_message"),
     path(_MESSAGE + "<slug:action>/", messages.act, name="message_action"),
     path("import/", imports.import_files, name="import"),
+    path("import/library/", library.begin, name="begin_move"),
+    path("import/library/<uuid:pk>/", library.move, name="move"),
+    path("import/library/<uuid:pk>/<int:number>/", library.part, name="move_part"),
     path("clips/<slug:key>.mp3", chat.clip, name="clip"),
 ]

@@ -25,6 +25,7 @@ from common.batches import BATCH, about_to_delete
 from common.drafts import forget_drafts
 from conversations.models import Conversation, MessageEdit, ModelRequest
 from conversations.stories.exporting import jsonl_pieces
+from engine.files.archives import safe_path
 from engine.files.documents import Warnings
 
 _PROFILE = ("username", "display_name", "email", "wants_mature", "date_joined", "last_login")
@@ -99,6 +100,8 @@ def _files(user: User) -> Iterator[tuple[str, bytes | Iterator[str]]]:
         yield f"characters/{character.slug}.charx", export_card(character, "charx", Warnings())
     for book in separate_books(user):
         yield f"lorebooks/{book.pk}.json", as_file(book)
+    for kept in user.kept_files.all():
+        yield safe_path(f"kept/{kept.kind}/{kept.name}.jsonl"), read(kept.file)
     for persona in user.personas.exclude(image=""):
         yield f"personas/{persona.pk}.webp", read(persona.image)
     for clip in user.clips.all():

@@ -11,14 +11,20 @@ from accounts import quotas
 from accounts.models import User
 from characters import importing
 from characters.access import editable, is_veiled, playable, require_room_for_private, why_veiled
+from characters.lorebooks import import_book
 from characters.models import Character
+from characters.personas import import_personas
+from common.queueing import enqueue
 from common.refusal import Refusal
-from engine.files.chat import read_chat
+from conversations import tasks
+from conversations.library import moves
+from conversations.library.keeping import keep
+from conversations.stories.importing import import_chat
+from engine.files.chat import Chat, read_chats
 from engine.files.documents import FileError
+from engine.files.fields import Fields
 from engine.files.recognise import MAX_FILE_BYTES, Kind, Upload, recognise
 from engine.reading import plain
-
-from .importing import import_chat
 
 
 @dataclass
@@ -30,6 +36,7 @@ class Result:
     character: Character | None = None  # to talk to
     url: str = ""
     audience: str = ""
+    is_library: bool = False
 
 
 class Batch:
@@ -53,9 +60,17 @@ class Batch:
                 quotas.take("uploads", self._user.pk, file.size or 0)
             file.seek(0)
             upload = recognise(file.read(MAX_FILE_BYTES + 1), result.filename)
-            if is_alone or (upload.kind is Kind.CARD) == cards:
-                store = {Kind.CARD: self._card, Kind.CHAT: self._chat}.get(upload.kind, self._part)
-                store(upload, result)
+            if upload.kind is Kind.LIBRARY:
+                self._library(file, result)
+            elif is_alone or (upload.kind is Kind.CARD) == cards:
+                stores = {
+                    Kind.CARD: self._card,
+                    Kind.CHAT: self._chats,
+                    Kind.LOREBOOK: self._book,
+                    Kind.PERSONAS: self._personas,
+                    Kind.PRESET: self._preset,
+                }
+                stores.get(upload.kind, self._part)(upload, result)
                 result.warnings = list(upload.warnings)
         except (FileError, Refusal) as error:
             result.error = str(error)
@@ -75,8 +90,54 @@ class Batch:
             result.summary = f"{imported} {why_veiled()}"
         self._point_to(character, result)
 
-    def _chat(self, upload: Upload, result: Result) -> None:
-        chat = read_chat(upload)
+    def _library(self, file: UploadedFile[Any], result: Result) -> None:
+        quotas.take("uploads", self._user.pk, -(size := file.size or 0))  # it is counted below
+        move = moves.begin(self._user, result.filename, size, is_folder=False, shared=self._shared)
+        moves.add_whole(move, file)
+        enqueue(tasks.move_in, str(move.pk), priority=9)
+        result.summary = _("Your library is being imported")
+        result.url, result.is_library = move.get_absolute_url(), True
+
+    def _personas(self, upload: Upload, result: Result) -> None:
+        listed = Fields(upload.documents[0], upload.warnings)
+        added, already = import_personas(listed, self._user, upload.warnings)
+        if not added:
+            raise FileError(_("Nothing in it was new") if already else _("It lists no personas."))
+        result.summary, result.url = _("New personas: %s.") % added, reverse("personas")
+
+    def _preset(self, upload: Upload, result: Result) -> None:
+        keep(self._user, "preset", upload.stem, upload.documents)
+        result.summary = _("This preset is stored, but has no effect here yet.")
+
+    def _book(self, upload: Upload, result: Result) -> None:
+        """It joins the lore of the chosen character, or of the one card that it came with."""
+        has_one_card = len(self._imported) == 1 and not self._imported[0].awaited_book
+        if (self._chosen and not self._chosen.awaited_book) or (has_one_card and not self._chosen):
+            return self._part(upload, result)
+        meant = self._chosen or (self._imported[0] if len(self._imported) == 1 else None)
+        if meant and not editable(self._user).filter(pk=meant.pk).exists():
+            raise Refusal(_("You cannot change %s.") % meant.name)
+        owner = meant.owner if meant else None if self._shared else self._user
+        book, added = import_book(upload, owner)
+        if meant:
+            book.characters.add(meant)
+        users = ", ".join(book.characters.filter(owner=owner).values_list("name", flat=True)[:10])
+        facts = {"name": book.name, "count": added, "characters": users}
+        result.summary = _("The lorebook %(name)s. New entries: %(count)s.") % facts
+        result.url = book.get_absolute_url()
+        if users:
+            result.audience = _("It is used by %(characters)s.") % facts
+        else:
+            result.audience = _("No character uses it yet. Open it to choose where it is used.")
+
+    def _chats(self, upload: Upload, result: Result) -> None:
+        chats = read_chats(upload)
+        for chat in chats:
+            self._chat(chat, upload, result)
+        if len(chats) > 1:
+            upload.warnings.add(_("The file held %s chats, and each is a story.") % len(chats))
+
+    def _chat(self, chat: Chat, upload: Upload, result: Result) -> None:
         character = self._chosen or self._named(chat.character_name) or self._only_card()
         names = map(plain, (character.name, character.nickname, ""))
         if not self._chosen and plain(chat.character_name) not in names:
@@ -97,6 +158,9 @@ class Batch:
         if upload.kind is Kind.PACK:
             summary = _("Pictures added to %(name)s: %(count)s.")
             count = importing.import_pack(upload, character)
+        elif upload.kind is Kind.SCRIPTS:
+            summary = _("Regex scripts added to %(name)s: %(count)s.")
+            count = importing.import_scripts(upload, character, self._user)
         else:
             summary = _("Lore entries for %(name)s: %(count)s.")
             count = importing.import_lorebook(upload, character, self._user)

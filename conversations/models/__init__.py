@@ -1,5 +1,6 @@
 from .clip import Clip
 from .ledger import ModelRequest
+from .library import KeptFile, Move
 from .memory import Cut, FiredLore, Summary
 from .story import Conversation, Message, MessageEdit, Turn
 
@@ -8,9 +9,11 @@ __all__ = [
     "Conversation",
     "Cut",
     "FiredLore",
+    "KeptFile",
     "Message",
     "MessageEdit",
     "ModelRequest",
+    "Move",
     "Summary",
     "Turn",
 ]

@@ -1,5 +1,6 @@
 import uuid
 from datetime import datetime
+from typing import Any
 
 from django.conf import settings
 from django.db import models
@@ -174,7 +175,7 @@ class Message(models.Model):
     role = models.CharField(max_length=10, choices=Role)
     text = StoryTextField(blank=True)  # with cues in place; see `display_text`
     # What the model is told instead, where a regex script made that differ. It is settled once.
-    prompt_text = StoryTextField(null=True, blank=True)
+    prompt_text: Any = StoryTextField(null=True, blank=True)  # type: ignore[misc]
     ending = models.CharField(max_length=12, choices=Ending, blank=True)
     greeting = models.ForeignKey(Greeting, models.SET_NULL, null=True, blank=True)
     client_id = models.CharField(max_length=64, blank=True)

@@ -53,6 +53,9 @@ ROUTES = {
     "metrics": (set(), ""),
     "invitation": (ANYONE, "txt"),
     "message_action": (AUTHOR, "story message delete"),
+    "begin_move": (SIGNED_IN, ""),
+    "move": (AUTHOR, "move"),
+    "move_part": (AUTHOR, "move entry"),
     "about": (AUTHOR, "story"),
     "lorebooks": (SIGNED_IN, ""),
     **dict.fromkeys(["own_pictures", "own_lore"], (AUTHOR, "private")),
@@ -138,6 +141,7 @@ def things(player, mara, conversation, model):
     WordRule.objects.create(name="rule", words="word")
     entry = private.lore.create(title="Private name", content="Private words.")
     return {
+        "move": player.moves.create(size=1).pk,
         "book": entry.book_id,
         "entry": entry.pk,
         **{word: word for word in ("txt", "json", "delete")},

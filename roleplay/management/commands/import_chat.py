@@ -4,7 +4,7 @@ from typing import Any
 from accounts.access import command_user
 from characters.access import command_character
 from conversations.stories.importing import import_chat
-from engine.files.chat import read_chat
+from engine.files.chat import read_chats
 from engine.files.recognise import Kind, Upload
 from roleplay.management.file_command import ImportCommand
 
@@ -18,7 +18,10 @@ class Command(ImportCommand):
         parser.add_argument("--user", help="the account that owns the conversation")
 
     def store(self, upload: Upload, **options: Any) -> dict[str, Any]:
-        chat = read_chat(upload.require(Kind.CHAT))
+        chats = read_chats(upload.require(Kind.CHAT))
         character, user = command_character(options["character"]), command_user(options["user"])
-        conversation = import_chat(chat, upload.stem, user, character, upload.warnings)
+        for chat in chats:
+            conversation = import_chat(chat, upload.stem, user, character, upload.warnings)
+        if len(chats) > 1:
+            upload.warnings.add(f"The file held {len(chats)} chats, and each is a story.")
         return {"messages": conversation.path().count(), "url": conversation.get_absolute_url()}

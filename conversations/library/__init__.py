@@ -1,0 +1,1 @@
+"""Brings in many files at once: a batch, or a whole SillyTavern library."""

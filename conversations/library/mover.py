@@ -1,0 +1,238 @@
+"""Imports a library a file at a time. A bad file costs only itself, and a repeat adds nothing."""
+
+import hashlib
+import logging
+from collections.abc import Callable
+from pathlib import PurePosixPath
+
+from django.db import OperationalError
+from django.db.models import QuerySet
+from django.utils.translation import gettext as _
+
+from accounts.models import User
+from characters import importing
+from characters.access import playable, require_room_for_private
+from characters.lorebooks import find_book, import_book
+from characters.models import Character, Lorebook
+from characters.personas import import_personas
+from common.database import give_way, queued
+from common.refusal import Refusal
+from conversations.models import Conversation
+from conversations.stories.deleting import delete_conversation
+from conversations.stories.importing import import_chat
+from engine.files import library
+from engine.files.archives import MAX_UNPACKED_BYTES
+from engine.files.card import card_fields
+from engine.files.chat import read_chat
+from engine.files.documents import MAX_JSON_BYTES, FileError, Warnings, read_documents
+from engine.files.fields import Fields
+from engine.files.recognise import MAX_FILE_BYTES, Kind, Upload, recognise
+from engine.markers import cue_name
+
+from .keeping import keep
+from .report import THUMBNAILS, Report
+from .sources import Source
+
+logger = logging.getLogger(__name__)
+
+Step = tuple[str, Callable[[str, Warnings], None]]
+
+
+class Mover:
+    def __init__(self, source: Source, user: User, report: Report, *, shared: bool) -> None:
+        """Stories and personas are always the user's. `shared` publishes cards and books."""
+        layout = library.layout_of(source.sizes)
+        if layout is None:
+            raise FileError(_("This is not a SillyTavern library: it has no characters or chats."))
+        self._source, self._layout, self._user, self.report = source, layout, user, report
+        self._owner = None if shared else user
+        if sum(map(self._size, self._paths())) > library.MAX_BYTES:
+            raise FileError(_("A library can be {} GB at most.").format(library.MAX_BYTES >> 30))
+        self._settings, self._settings_problem = self._read_settings()
+        books = self._settings.within("world_info_settings").within("world_info")
+        self._global_books = books.texts("globalSelect")
+        links = books.get("charLore")
+        linked = (Fields(link, Warnings()) for link in links) if isinstance(links, list) else ()
+        self._extra_books = {link.text("name"): link.texts("extraBooks") for link in linked}
+
+    def steps(self) -> list[Step]:
+        """The same list on every run, in which whatever is linked to comes first."""
+        layout = self._layout
+        return [
+            (library.SETTINGS, self._personas),
+            *((path, self._book) for path in layout.books),
+            *((path, self._card) for path in layout.cards),
+            *((f"characters/{name}", self._expressions) for name in layout.expressions),
+            *((path, self._chat) for path in layout.chats),
+            *((path, self._keep) for path in layout.kept),
+            ("", self._name_the_rest),
+        ]
+
+    def take(self, step: Step) -> None:
+        (path, store), warnings = step, Warnings()
+        give_way()
+        try:
+            store(path, warnings)
+        except (FileError, Refusal) as error:
+            return self.report.fail(path, str(error))
+        except OperationalError:  # the database is away, which is no fault of this file
+            raise
+        except Exception:
+            logger.exception("A library's file was not imported")
+            return self.report.fail(path, _("The server had an error with this file."))
+        for warning in warnings:
+            self.report.note(PurePosixPath(path).name, warning)
+
+    def _personas(self, path: str, warnings: Warnings) -> None:
+        def avatar(name: str) -> bytes:
+            path = f"User Avatars/{name}"
+            is_usable = path in self._layout.others and self._size(path) <= MAX_FILE_BYTES
+            return self._read(path) if is_usable else b""
+
+        if self._settings_problem:
+            raise FileError(self._settings_problem)
+        listed = self._settings.within("power_user")
+        added, already = import_personas(listed, self._user, warnings, avatar)
+        self.report.personas += added
+        self.report.already += already
+
+    def _book(self, path: str, warnings: Warnings) -> None:
+        upload, is_global = self._upload(path), PurePosixPath(path).stem in self._global_books
+        owner = self._user if is_global else self._owner
+        is_new = find_book(upload.stem, owner) is None
+        book, added = import_book(upload, owner)
+        if is_global and is_new:
+            queued(Lorebook.objects.filter(pk=book.pk).update, is_everywhere=True)
+        if added:
+            warnings += upload.warnings
+        self.report.lorebooks += bool(added)
+        self.report.already += not added
+
+    def _card(self, path: str, warnings: Warnings) -> None:
+        upload = self._upload(path).require(Kind.CARD)
+        document = next(each for each in upload.documents if isinstance(each, dict))
+        fields, origin = card_fields(document, Warnings()), _origin(upload.stem)
+        name, description = fields.text("name", "char_name"), fields.text("description")
+        known = Character.objects.filter(owner=self._owner)
+        # One that was imported by itself is known by its words.
+        twins = known.filter(origin="", name=name, description=description).exclude(card={})
+        if found := known.filter(origin=origin, name=name).first() or twins.first():
+            queued(known.filter(pk=found.pk).update, origin=origin)
+        elif (found := known.filter(origin=origin).first()) and _name_in(found) != name:
+            queued(known.filter(origin=origin).update, origin="")  # another library's, so named
+            found = None
+        if found:
+            self.report.already += 1
+            if card_fields(found.card, Warnings()).text("description") != description:
+                warnings.add(_("It has changed since it was imported. The one here is kept."))
+            return
+        if self._owner:
+            require_room_for_private(self._owner)
+        character = importing.import_card(upload, self._owner, origin=origin)
+        warnings += upload.warnings
+        for book_name in self._extra_books.get(upload.stem, ()):
+            if book := find_book(book_name, self._owner) or find_book(book_name, self._user):
+                queued(book.characters.add, character)
+            else:
+                warnings.add(_("Its lorebook “{}” is not in the library.").format(book_name[:60]))
+        self.report.characters += 1
+        self.report.shown += [character.pk] * (len(self.report.shown) < THUMBNAILS)
+
+    def _expressions(self, path: str, warnings: Warnings) -> None:
+        folder = path.removeprefix("characters/")
+        character = self._character(folder, by_name=Character.objects.filter(owner=self._owner))
+        # A card's cover does not count as its neutral expression.
+        had = {p.name for p in character.pictures.all() if p.source.get("name") != "main"}
+        paths = self._layout.expressions[folder]
+        new = [path for path in paths if cue_name(PurePosixPath(path).stem) not in had]
+        if sum(map(self._size, new)) > MAX_UNPACKED_BYTES:
+            raise FileError(
+                _("Its pictures can be {} MB at most.").format(MAX_UNPACKED_BYTES >> 20)
+            )
+        if new:
+            files = {each.removeprefix(f"{path}/"): self._read(each) for each in new}
+            pack = Upload(Kind.PACK, folder, Warnings(), files=files)
+            self.report.pictures += (added := importing.import_pack(pack, character))
+            warnings += pack.warnings if added < len(new) else ()
+
+    def _chat(self, path: str, warnings: Warnings) -> None:
+        upload = self._upload(path).require(Kind.CHAT)
+        chat, origin = read_chat(upload), _origin(path)
+        earlier = self._user.conversations.filter(origin__startswith=origin).order_by("updated")
+        lengths = [
+            int(found.rpartition(":")[2]) for found in earlier.values_list("origin", flat=True)
+        ]
+        if lengths and max(lengths) >= len(chat.exchanges):
+            self.report.already += 1
+            return
+        character = self._character(PurePosixPath(path).parent.name, by_name=playable(self._user))
+        shorter = list(earlier)
+        origin += f":{len(chat.exchanges)}"
+        import_chat(chat, upload.stem, self._user, character, upload.warnings, origin=origin)
+        warnings += upload.warnings
+        self.report.chats += 1
+        for story in shorter:
+            if _is_untouched(story):
+                delete_conversation(story.pk)
+            else:
+                warnings.add(_("It has gone on both here and there, so now there are two stories."))
+
+    def _keep(self, path: str, warnings: Warnings) -> None:
+        documents, where = read_documents(self._read(path), warnings), PurePosixPath(path)
+        is_new = keep(self._user, library.KEPT[where.parts[0]], where.stem, documents)
+        self.report.kept += is_new
+        self.report.already += not is_new
+
+    def _name_the_rest(self, path: str, warnings: Warnings) -> None:
+        layout = self._layout
+        if layout.backgrounds:
+            warnings.add(_("Backgrounds belong to no character, and were left out."))
+        if self._settings.within("extension_settings").get("regex"):
+            warnings.add(_("Global regex scripts were left out. A card's own came with it."))
+        for root in layout.other_roots[:5]:
+            warnings.add(_("{} holds another library, which was left out.").format(root or "/"))
+        for other in sorted(layout.others):
+            if other != library.SETTINGS and not other.startswith("User Avatars/"):
+                self.report.note(other, _("This file has no use here, and was left out."))
+
+    def _character(self, folder: str, by_name: QuerySet[Character]) -> Character:
+        imported = Character.objects.filter(owner=self._owner, origin=_origin(folder))
+        if found := imported.first() or by_name.filter(name=folder).last():
+            return found
+        raise FileError(_("Its character, {}, is not in the library.").format(folder[:60]))
+
+    def _read_settings(self) -> tuple[Fields, str]:
+        try:
+            has_them = library.SETTINGS in self._layout.others
+            data = self._read(library.SETTINGS, MAX_JSON_BYTES) if has_them else b"{}"
+            return Fields(read_documents(data, Warnings())[0], Warnings()), ""
+        except FileError as error:
+            return Fields({}, Warnings()), str(error)
+
+    def _paths(self) -> list[str]:
+        layout = self._layout
+        pictures = [path for paths in layout.expressions.values() for path in paths]
+        return [*layout.books, *layout.cards, *layout.chats, *layout.kept, *pictures]
+
+    def _size(self, path: str) -> int:
+        return self._source.sizes[self._layout.root + path]
+
+    def _read(self, path: str, most_bytes: int = MAX_FILE_BYTES) -> bytes:
+        return self._source.read(self._layout.root + path, most_bytes)
+
+    def _upload(self, path: str) -> Upload:
+        return recognise(self._read(path), path)
+
+
+def _origin(name: str) -> str:
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
+
+
+def _name_in(character: Character) -> str:
+    """As its card had it, since it may have been renamed here."""
+    return card_fields(character.card, Warnings()).text("name", "char_name")
+
+
+def _is_untouched(story: Conversation) -> bool:
+    """Every change raises its revision."""
+    return story.revision == 0 and not story.reports.exists()

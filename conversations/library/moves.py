@@ -1,0 +1,121 @@
+"""A library from a browser: uploaded in parts, then imported by a worker."""
+
+import logging
+from dataclasses import asdict
+from datetime import datetime, timedelta
+from typing import Any
+from uuid import UUID
+
+from django.core.files.base import ContentFile, File
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone, translation
+from django.utils.translation import gettext as _
+
+from accounts import quotas
+from accounts.models import User
+from common.database import queued
+from common.refusal import Refusal
+from conversations.models import Move
+from engine.files import library
+from engine.files.archives import Archive
+from engine.files.documents import FileError
+
+from . import parts
+from .mover import Mover
+from .report import Report
+from .sources import Bundle
+
+logger = logging.getLogger(__name__)
+
+State = Move.State
+KEPT = timedelta(days=7)  # a report
+UPLOAD_PATIENCE = timedelta(hours=1)
+MOST_STALLS = 2
+
+
+@transaction.atomic
+def begin(user: User, name: str, size: int, *, is_folder: bool, shared: bool) -> Move:
+    if not 0 < size <= library.MAX_BYTES:
+        raise Refusal(_("A library can be {} GB at most.").format(library.MAX_BYTES >> 30))
+    quotas.take("uploads", user.pk, 0)  # which also lets one of the player's go at a time
+    if user.moves.filter(state__in=(State.WAITING, State.RUNNING)).exists():
+        raise Refusal(_("Another library of yours is being imported. Wait for it to end."))
+    for unfinished in user.moves.filter(state=State.UPLOADING):
+        quotas.take("uploads", user.pk, -parts.unsent(unfinished))
+        unfinished.delete()
+    quotas.take("uploads", user.pk, size)
+    language = translation.get_language() or "en"
+    return user.moves.create(
+        name=name[:200], size=size, is_folder=is_folder, is_shared=shared, language=language
+    )
+
+
+def add_part(move: Move, number: int, content: File[Any]) -> bool:
+    """True for the one that completes it. A part that comes twice is stored once."""
+    if number < move.parts:
+        return False
+    if number > move.parts or content.size != parts.size_of(move, number):
+        raise Refusal(_("The upload is damaged. Choose the folder again."))
+    parts.save(move, number, content)
+    is_last = number + 1 == parts.count(move)
+    state = State.WAITING if is_last else State.UPLOADING
+    row = Move.objects.filter(pk=move.pk, parts=number)
+    was_first = queued(row.update, parts=number + 1, state=state, heartbeat=timezone.now())
+    move.parts = number + 1
+    return bool(is_last and was_first)
+
+
+def add_whole(move: Move, file: File[Any]) -> None:
+    file.seek(0)
+    for number in range(parts.count(move)):
+        add_part(move, number, ContentFile(file.read(parts.PART_BYTES)))
+
+
+def run(move_id: UUID) -> None:
+    row = Move.objects.filter(pk=move_id)
+    if not queued(
+        row.filter(state=State.WAITING).update, state=State.RUNNING, heartbeat=timezone.now()
+    ):
+        return
+    move = row.select_related("owner").get()
+    report = Report(**move.report)
+    with translation.override(move.language):
+        try:
+            with parts.joined(move) as file:
+                source = Bundle(file) if move.is_folder else Archive(file, library.MAX_FILES)
+                if not _take_steps(move, Mover(source, move.owner, report, shared=move.is_shared)):
+                    return
+        except FileError as error:
+            report.error = str(error)
+        except FileNotFoundError:  # as after a restore, since backups leave parts out
+            report.error = _("The upload is damaged. Choose the folder again.")
+    parts.delete(move)
+    queued(row.update, state=State.ENDED, report=asdict(report), heartbeat=timezone.now())
+
+
+def _take_steps(move: Move, mover: Mover) -> bool:
+    """False if the move has been deleted, or handed to another worker."""
+    steps = mover.steps()
+    for number, step in enumerate(steps[move.done :], move.done):
+        if number == move.done and move.stalls >= MOST_STALLS:
+            mover.report.fail(step[0], _("The server stopped twice while reading this file."))
+        else:
+            mover.take(step)
+        ours = Move.objects.filter(pk=move.pk, state=State.RUNNING, done=number)
+        progress = {"done": number + 1, "total": len(steps), "report": asdict(mover.report)}
+        if not queued(ours.update, **progress, stalls=0, heartbeat=timezone.now()):
+            return False
+    return True
+
+
+def sweep(before: datetime) -> list[UUID]:
+    """Clears away old ones, and gives those whose worker has gone, to be queued again."""
+    now = timezone.now()
+    unfinished = Move.objects.filter(state=State.UPLOADING, heartbeat__lt=now - UPLOAD_PATIENCE)
+    old = unfinished | Move.objects.filter(state=State.ENDED, heartbeat__lt=now - KEPT)
+    queued(old.delete)
+    silent = Move.objects.filter(state__in=(State.WAITING, State.RUNNING), heartbeat__lt=before)
+    found = list(silent.values_list("pk", flat=True))
+    queued(silent.filter(state=State.RUNNING).update, state=State.WAITING, stalls=F("stalls") + 1)
+    return found

@@ -1,0 +1,67 @@
+"""Uploading a library, and following its import."""
+
+from uuid import UUID
+
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+
+from accounts.access import signed_in
+from characters.access import editable, is_veiled
+from characters.models.character import with_pictures
+from common.queueing import enqueue
+from common.refusal import Refusal
+from conversations import tasks
+from conversations.library import moves, parts
+from conversations.library.report import Report
+from conversations.models import Move
+
+from .imports import publishes
+from .sheets import done, refused
+
+
+@require_POST
+def begin(request: HttpRequest) -> HttpResponse:
+    user, size = signed_in(request), request.POST.get("size", "")[:18]
+    try:
+        move = moves.begin(
+            user,
+            request.POST.get("name", "").replace("\0", ""),
+            int(size) if size.isdecimal() else 0,
+            is_folder="folder" in request.POST,
+            shared=publishes(request),
+        )
+    except Refusal as refusal:
+        return refused(refusal)
+    return JsonResponse({"url": move.get_absolute_url(), "partBytes": parts.PART_BYTES})
+
+
+@require_POST
+def part(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
+    move = get_object_or_404(signed_in(request).moves, pk=pk)
+    try:
+        if "part" not in request.FILES:
+            raise Refusal(_("The upload is damaged. Choose the folder again."))
+        if moves.add_part(move, number, request.FILES["part"]):  # type: ignore[arg-type]
+            enqueue(tasks.move_in, str(pk), priority=9)
+    except Refusal as refusal:
+        return refused(refusal)
+    return done()
+
+
+@require_safe
+def move(request: HttpRequest, pk: UUID) -> HttpResponse:
+    user = signed_in(request)
+    found = get_object_or_404(user.moves, pk=pk)
+    report, has_ended = Report(**found.report), found.state == Move.State.ENDED
+    shown = (
+        editable(user).filter(pk__in=report.shown).defer("card").prefetch_related(with_pictures())
+    )
+    context = {
+        "move": found,
+        "report": report,
+        "characters": [each for each in shown if not is_veiled(each, user)] if has_ended else [],
+    }
+    is_poll = "HX-Request" in request.headers
+    return render(request, f"conversations/{'_move' if is_poll else 'move'}.html", context)

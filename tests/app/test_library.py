@@ -1,0 +1,118 @@
+import io
+import json
+import zipfile
+from datetime import timedelta
+
+import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.core.management import CommandError, call_command
+from django.utils import timezone
+
+from characters.files import read
+from characters.models import Character, LoreEntry
+from conversations.library import moves, parts
+from conversations.library.mover import Mover
+from conversations.models import Conversation, Move
+from tests.support.cards import as_zip
+from tests.support.library import SECRET, chat, small_library, write_folder
+from tests.support.turns import play, story
+
+NAMES = ("characters", "lorebooks", "chats", "personas")
+
+
+@pytest.fixture
+def run(player, tmp_path):
+    def run(files, *flags, as_folder=False):
+        path, output = tmp_path / "library", io.StringIO()
+        write_folder(path, files) if as_folder else path.write_bytes(as_zip(files))
+        call_command("import_library", path, "--json", *flags, stdout=output)
+        return json.loads(output.getvalue())
+
+    return run
+
+
+@pytest.mark.parametrize(
+    ("root", "as_folder"), [("", False), ("SillyTavern/data/default-user/", False), ("me/", True)]
+)
+def test_everything_arrives_linked(run, player, model, root, as_folder):
+    result = run(small_library(root), "--user", "sam", as_folder=as_folder)
+    assert [result[name] for name in (*NAMES, "kept", "failed")] == [2, 4, 1, 1, 3, 2]
+    assert "characters/broken.png: This picture has no character card" in result["warnings"][0]
+    assert "Its character, nobody, is not in the library" in result["warnings"][1]
+    tea = Conversation.objects.get()
+    assert (tea.character.name, tea.character.owner, tea.persona.name) == ("Ida", player, "Kim")
+    assert tea.persona.is_default and tea.persona.image
+    assert tea.summaries.get().text == "Kim wants tea."
+    assert set(tea.character.pictures_by_name) == {"main", "neutral", "joy"}
+    play(tea, "Kettle, Cups, Extra, Global, Story?")
+    prompt = json.dumps(model.prompts[0])
+    for words in ("is haunted", "are chipped", "Extra lore", "Global lore", "Story lore", "pedlar"):
+        assert prompt.count(words) == 1, words
+    assert not any(SECRET.encode() in read(kept.file) for kept in player.kept_files.all())
+
+
+def test_secrets_and_copies_are_never_opened(run, monkeypatch):
+    opened, real = [], zipfile.ZipFile.open
+    files = small_library() | {"characters/secrets.json": b"{}"}
+
+    def watched(archive, member, mode="r", **options):
+        opened.extend([member.filename] if mode == "r" else [])
+        return real(archive, member, mode, **options)
+
+    monkeypatch.setattr(zipfile.ZipFile, "open", watched)
+    run(files)
+    assert opened and not [
+        p for p in opened if "secrets" in p or p.startswith(("thumb", "backups"))
+    ]
+    assert Character.objects.filter(owner=None).count() == 2
+
+
+def test_running_it_again_adds_only_what_is_new(run, model):
+    files = small_library()
+    run(files, "--user", "sam")
+    Character.objects.filter(name="Ida").update(name="Renamed")
+    LoreEntry.objects.filter(content="Extra lore.").update(content="Edited here.")
+    again = run(files, "--user", "sam")
+    assert [again[name] for name in (*NAMES, "pictures", "kept")] == [0] * 6
+
+    files["chats/ida_2/Tea - 2026.jsonl"] = chat("Yes.")
+    assert run(files, "--user", "sam")["chats"] == 1
+    assert story(Conversation.objects.get()) == ["Hello.", "Tea?", "Yes."]
+    play(Conversation.objects.get(), "Played here.")
+    files["chats/ida_2/Tea - 2026.jsonl"] = chat("Yes.", "Played there.")
+    assert "two stories" in str(run(files, "--user", "sam")["warnings"])
+    assert Conversation.objects.count() == 2
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [({"a.txt": b"x"}, "not a SillyTavern library"), ({"characters/a.png": b"x"}, "Nothing in it")],
+)
+def test_nothing_useful_is_no_success(run, files, cause):
+    with pytest.raises(CommandError, match=cause):
+        run(files)
+
+
+def test_a_move_goes_on_after_its_worker_dies_and_skips_what_kills_it(player, monkeypatch):
+    monkeypatch.setattr(parts, "PART_BYTES", 1000)
+    data, take = as_zip(small_library()), Mover.take
+    move = moves.begin(player, "backup.zip", len(data), is_folder=False, shared=False)
+    moves.add_whole(move, ContentFile(data))
+
+    def dies_on_one(mover, step):
+        if "青禾" in step[0]:
+            raise SystemExit
+        take(mover, step)
+
+    monkeypatch.setattr(Mover, "take", dies_on_one)
+    for _ in range(moves.MOST_STALLS):
+        with pytest.raises(SystemExit):
+            moves.run(move.pk)
+        assert moves.sweep(timezone.now() - timedelta(minutes=1)) == []
+        assert moves.sweep(timezone.now()) == [move.pk]
+    moves.run(move.pk)
+    report = Move.objects.get(state="ended").report
+    assert [report[name] for name in NAMES] == [1, 4, 1, 1]
+    assert "青禾.png: The server stopped twice" in str(report["failures"])
+    assert default_storage.listdir("moves")[1] == []
