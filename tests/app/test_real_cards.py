@@ -1,0 +1,313 @@
+"""The files in tests/cases, each written after a kind that is found in the wild."""
+
+import json
+from pathlib import Path
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from characters.exporting import export_card
+from characters.importing import import_lorebook
+from characters.models import Character, Lorebook
+from conversations.library.batch import Batch
+from conversations.models import Conversation
+from conversations.stories.opening import open_conversation
+from engine.files.documents import Warnings
+from engine.files.recognise import recognise
+from tests.support.cards import as_json, as_zip, card, imported
+from tests.support.turns import play, regenerate, story
+
+CASES = Path(__file__).parents[1] / "cases"
+
+
+def case(name):
+    return next(CASES.glob(f"{name}.*"))
+
+
+@pytest.fixture
+def send(player):
+    def send(*files, chosen=None):
+        uploads = [
+            SimpleUploadedFile(
+                *(f if isinstance(f, tuple) else (case(f).name, case(f).read_bytes()))
+            )
+            for f in files
+        ]
+        return Batch(player, chosen, shared=False).run(uploads)
+
+    return send
+
+
+@pytest.fixture
+def begin(player, model):
+    def begin(name):
+        character, warnings = imported(name if isinstance(name, dict) else case(name).read_bytes())
+        return open_conversation(player, character), " ".join(warnings)
+
+    return begin
+
+
+def told(model):
+    return json.dumps(model.reply_prompts[-1], ensure_ascii=False)
+
+
+def page_of(client, conversation, path=""):
+    client.force_login(conversation.owner)
+    return client.get(conversation.get_absolute_url() + path).text
+
+
+def with_lore(*entries, **fields):
+    return card(character_book={"entries": list(entries)}, **fields)
+
+
+def test_constant_lore_takes_the_room_there_is(begin, model, window, client, owner):
+    conversation, warnings = begin("card-constant-lore")
+    play(conversation, "你好。")
+    assert "【人物】" in told(model) and "【格式】" in told(model) and not warnings
+    window(3072)
+    conversation, warnings = begin("card-constant-lore")
+    play(conversation, "你好。")
+    assert "【人物】" in told(model) and "【格式】" not in told(model)
+    note = warnings.partition("left out: ")[2]
+    assert note.startswith("“【格式】") and note.endswith("A window of 4,096 tokens would hold it.")
+    assert note in page_of(client, conversation)
+    client.force_login(owner)
+    assert (
+        note in client.get(f"/admin/characters/character/{conversation.character_id}/change/").text
+    )
+    window(4096)
+    play(conversation, "再来。")
+    assert "【格式】" in told(model)
+
+
+def test_an_entry_over_the_budget_fires_alone_or_is_named(begin, model, window, player):
+    story, _ = begin("card-big-entry")
+    play(story, "灯塔在哪？")
+    assert "老柏" in told(model)
+    fresh = Character.objects.create(name="Orla", slug="fresh")
+    import_lorebook(recognise(case("world-small-budget").read_bytes(), ""), fresh)
+    fresh.refresh_from_db()
+    play(open_conversation(player, fresh), "The bell?")
+    assert fresh.lore_budget == 500 and "BELL:" in told(model)
+    window(2048)
+    assert "too large ever to fire" in begin("card-big-entry")[1]
+
+
+def test_lore_rules(begin, model):
+    conversation, warnings = begin("card-lore-rules")
+    play(conversation, "The bell rings. What of Sam's past?")
+    head, *_, last = (message["content"] for message in model.prompts[0])
+    assert not [word for word in ("NEVER", "SUPPRESSED", "LATE") if word in told(model)]
+    assert told(model).count("GROUP-") == 1 and "MACRO-KEY" in last and "VIA-CONSTANT" in last
+    assert "AT-DEPTH" in last and "DEPTH-NOTE" in last and "AT-DEPTH" not in head
+    assert "tokens on every turn" in warnings
+    regenerate(conversation)
+    assert model.prompts[1] == model.prompts[0]
+    for _ in range(9):
+        before = model.prompts[-1][:-1]
+        play(conversation, "The bell.")
+        assert model.prompts[-1][: len(before)] == before
+    assert [told(model).count(word) for word in ("GROUP-", "AT-DEPTH", "LATE")] == [1, 1, 1]
+    assert "LATE" not in json.dumps(model.prompts[-2])
+
+
+@pytest.mark.parametrize(
+    ("decorators", "rules", "lines", "fires"),
+    [
+        ("", {}, "bell x x bell", "1001"),
+        ("", {"sticky": 4}, "bell x x bell", "1101"),
+        ("", {"sticky": 3, "cooldown": 4}, "bell bell bell bell bell", "11001"),
+        ("", {"scan_depth": 4}, "bell x x", "110"),
+        ("@@activate_only_after 2\n", {}, "bell bell bell", "011"),
+        ("@@activate_only_every 2\n", {}, "bell bell bell bell", "0101"),
+        ("@@keep_activate_after_match\n", {}, "x bell x x", "0111"),
+        ("@@dont_activate_after_match\n", {}, "bell bell bell", "100"),
+        (
+            "@@additional_keys rope,oar\n@@exclude_keys fog\n",
+            {},
+            "bell bell,oar bell,oar,fog",
+            "010",
+        ),
+        ("@@unknown 1\n@@@activate\n@@scan_depth 1\n@@@dont_activate\n", {}, "x x", "11"),
+        ("@@is_greeting 1\n", {}, "bell", "0"),
+        ("@@is_greeting 0\n", {}, "bell", "1"),
+    ],
+)
+def test_a_shallow_entry_is_in_the_tail_for_just_its_turns(
+    begin, model, decorators, rules, lines, fires
+):
+    more = {"position": 4, "depth": 1, **rules}
+    conversation, _ = begin(
+        with_lore({"keys": ["bell"], "content": f"{decorators}DONG", "extensions": more})
+    )
+    for line in lines.split():
+        play(conversation, line)
+    assert "".join(str(json.dumps(prompt).count("DONG")) for prompt in model.prompts) == fires
+
+
+def test_edited_rules_survive_an_export(begin):
+    character = begin("card-lore-rules")[0].character
+    edits = {"enabled": True, "sticky": 3, "depth": 2, "probability": 40, "unless_keys": "a\nb"}
+    character.lore.update(**edits, greeting=0, group="g", scan_depth=7)
+    character.depth_prompt = "Edited."
+    copy, _ = imported(export_card(character, "json", Warnings()))
+    ours, theirs = (
+        [vars(e.as_lore()) | {"id": 0} for e in c.lore.all()] for c in (character, copy)
+    )
+    assert ours == theirs and copy.depth_prompt == "Edited."
+    assert copy.lore.filter(enabled=True).count() == 9
+
+
+def test_a_book_that_a_card_names_is_attached_when_it_comes(send, player, model):
+    (result,) = send("card-linked-world")
+    assert "“Tarn Crossing lore”" in result.warnings[0]
+    (result,) = send(("Tarn Crossing lore.json", case("world-recursion").read_bytes()))
+    assert result.audience == "It is used by Orla."
+    orla = Character.objects.get()
+    play(open_conversation(player, orla), "The bell.")
+    assert "SECOND" in told(model) and not orla.awaited_book
+    assert b"SECOND" in export_card(orla, "json", Warnings())
+    orla.conversations.all().delete()
+    orla.delete()
+    assert Lorebook.objects.get().entries.count() == 2
+
+
+def test_a_players_book_reaches_only_their_stories(player, owner, mara, model):
+    book = Lorebook.objects.create(name="Mine", owner=player)
+    book.entries.create(content="PRIVATE", constant=True)
+    book.characters.add(mara)
+    for user in (player, owner):
+        play(open_conversation(user, mara), "Hello.")
+        assert ("PRIVATE" in told(model)) == (user == player)
+
+
+def test_a_characters_own_book_outlives_it_only_where_it_is_used(mara):
+    tobin = Character.objects.get(slug="tobin")
+    mara.own_book.characters.add(tobin)
+    entries, kept = mara.lore.count(), mara.own_book.pk
+    Character.objects.exclude(pk=tobin.pk).delete()
+    assert set(Lorebook.objects.values_list("pk", flat=True)) == {kept, tobin.own_book.pk}
+    assert Lorebook.objects.get(pk=kept).entries.count() == entries
+
+
+def test_the_end_of_a_long_greeting_is_seen(begin, model, client):
+    conversation, _ = begin("card-long-greeting")
+    end = story(conversation)[0][-40:]
+    for line in ("一。", "二。"):
+        play(conversation, line)
+        assert end in told(model) and "【开场】" not in told(model)
+    assert model.reply_prompts[1][:3] == model.reply_prompts[0][:3]
+    assert "sees only its end" in page_of(client, conversation)
+
+
+def test_a_greetings_tags_leave_only_words(begin, client):
+    page = page_of(client, begin("card-tags-in-greeting")[0])
+    prose = page.partition('class="prose"')[2].partition("</div>")[0]
+    assert "<details><summary>Status</summary>" in prose and "Mind the step." in prose
+    assert not [word for word in ("key", "font", "ferry", "PlaceHolder", "!") if word in prose]
+
+
+def test_what_a_script_hides_is_neither_shown_nor_sent_nor_found(begin, model, client):
+    conversation, _ = begin("card-regex")
+    model.will("Aye. <Ledger>trust = 4</Ledger>")
+    play(conversation, "Hello.")
+    play(conversation, "Again.")
+    assert "trust" not in told(model) + page_of(client, conversation)
+    assert "No story has those words" in client.get("/stories/", {"q": "trust"}).text
+    before = model.prompts[-1][:-1]
+    Character.objects.update(regex_scripts=[])
+    play(conversation, "Once more.")
+    assert model.prompts[-1][: len(before)] == before
+
+
+def test_a_script_by_itself_joins_the_chosen_character(send, player, model):
+    orla, _ = imported(card(first_mes="Hi. <Ledger>3</Ledger>"), owner=player)
+    assert send("regex-script", chosen=orla)[0].summary == "Regex scripts added to Ida: 1."
+    play(open_conversation(player, Character.objects.get()), "Hello.")
+    assert "Ledger" not in told(model)
+
+
+def test_a_form_is_no_greeting(begin, client):
+    conversation, warnings = begin("card-form-greeting")
+    assert story(conversation) == [] and "is a form" in warnings
+    assert "you speak first" in page_of(client, conversation)
+
+
+def test_macros_work_or_are_removed_and_named(begin, model, player):
+    conversation, warnings = begin("card-macros")
+    assert story(conversation) == ['"The fare is 3 coins. Let them aboard."']
+    for name in ("format_message_variable", "get_message_variable", "idle_duration"):
+        assert name in warnings
+    player.personas.create(name="Kit", description="A pedlar.", pronouns="she", is_default=True)
+    play(open_conversation(player, conversation.character), "{{description}}")
+    head = model.prompts[0][0]["content"].partition("Markers")[0]
+    assert "hands her a rope; she takes it." in head and "{{" not in head
+    assert "The fare is 3. About them: A pedlar." in head
+    assert model.prompts[0][-1]["content"].startswith("{{description}}")
+
+
+def test_template_code_is_left_out_with_a_warning(begin, model):
+    conversation, warnings = begin("card-template-code")
+    play(conversation, "Hello.")
+    assert "Template code" in warnings and "<%" not in told(model) and "trusts" not in told(model)
+
+
+def test_creators_notes_are_shown_and_not_sent(begin, model, client):
+    conversation, _ = begin("card-creator-notes")
+    play(conversation, "START")
+    for path in ("", "about/"):
+        assert "Type START to begin." in page_of(client, conversation, path)
+    assert "to begin" not in told(model)
+
+
+def test_a_cards_language(begin):
+    french = card(description="", first_mes="Entrez, il fait froid dehors, et la nuit est longue.")
+    languages = [begin(each)[0].character.language for each in ("card-chinese-in-lore", french)]
+    assert languages == ["zh", "fr"]
+
+
+@pytest.mark.parametrize("name", ["card-wrapped", "card-ooba"])
+def test_other_cards(begin, name):
+    conversation, _ = begin(name)
+    assert conversation.character.description == "Orla keeps the ferry."
+    assert story(conversation) == ["Mind the step."]
+
+
+@pytest.mark.parametrize("name", ["book-novelai", "book-agnai", "book-risu", "book-ai-dungeon"])
+def test_other_books(send, name):
+    assert not send(name)[0].error
+    bell = Lorebook.objects.get().entries.first().as_lore()
+    assert (bell.keys[0], bell.content) == ("bell", "The bell is cracked.")
+
+
+@pytest.mark.parametrize(
+    ("name", "roles"), [("chat-agnai", "au"), ("chat-cai", "au"), ("chat-ooba", "ua")]
+)
+def test_other_chats(send, mara, name, roles):
+    assert not send(name, chosen=mara)[0].error
+    said = {"a": ("assistant", "Mind the step."), "u": ("user", "Hello.")}
+    assert list(Conversation.objects.get().path().values_list("role", "text")) == [
+        *map(said.get, roles)
+    ]
+
+
+def test_personas_and_a_preset(send, player):
+    personas, preset = send("personas", "preset")
+    assert player.personas.get(is_default=True).description == "A pedlar." and personas.url
+    assert "no effect here yet" in preset.summary and player.kept_files.get().kind == "preset"
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (as_json({"entries": [{"keys": ["a"], "body": "Unknown."}]}), "No entry in this lorebook"),
+        (as_json(card(description="", first_mes="")), "no description, greeting or lore"),
+        (as_json({"savedsettings": {}, "actions": []}), "KoboldAI Lite"),
+        (as_json({"type": "risuChat", "data": {"message": []}}), "RisuAI chat"),
+        (as_zip({"a.png": b"\x89PNG broken"}), "No picture in it"),
+        (b"name: &a [x]\ncontext: *a", "aliases"),
+    ],
+)
+def test_nothing_useful_is_no_success(send, player, data, cause):
+    ida, _ = imported(card(), owner=player)
+    assert cause in send(("file", data), chosen=ida)[0].error
