@@ -9,7 +9,17 @@ import sys
 import django
 from django.core.management import call_command
 
-NAMES = ("long-chat", "voice", "relay", "soak", "neighbours", "internals", "page", "bubbles")
+NAMES = (
+    "long-chat",
+    "voice",
+    "relay",
+    "soak",
+    "neighbours",
+    "internals",
+    "page",
+    "bubbles",
+    "library",
+)
 
 
 def main() -> None:
