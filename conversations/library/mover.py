@@ -116,12 +116,12 @@ class Mover:
         known = Character.objects.filter(owner=self._owner)
         # One that was imported by itself is known by its words.
         twins = known.filter(origin="", name=name, description=description).exclude(card={})
-        if found := known.filter(origin=origin, name=name).first() or twins.first():
-            queued(known.filter(pk=found.pk).update, origin=origin)
-        elif (found := known.filter(origin=origin).first()) and _name_in(found) != name:
-            queued(known.filter(origin=origin).update, origin="")  # another library's, so named
-            found = None
+        so_named = known.filter(origin=origin)
+        found = next((c for c in so_named if _name_in(c) == name), None) or twins.first()
+        # Another library may have had another card under this file's name.
+        queued(so_named.exclude(pk=found.pk if found else 0).update, origin="")
         if found:
+            queued(known.filter(pk=found.pk).update, origin=origin)
             self.report.already += 1
             if card_fields(found.card, Warnings()).text("description") != description:
                 warnings.add(_("It has changed since it was imported. The one here is kept."))

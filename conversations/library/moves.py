@@ -7,7 +7,7 @@ from typing import Any
 from uuid import UUID
 
 from django.core.files.base import ContentFile, File
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.db.models import F
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
@@ -17,6 +17,7 @@ from accounts.models import User
 from common.database import queued
 from common.refusal import Refusal
 from conversations.models import Move
+from conversations.prompting.summaries import shutting_down
 from engine.files import library
 from engine.files.archives import Archive
 from engine.files.documents import FileError
@@ -90,14 +91,22 @@ def run(move_id: UUID) -> None:
             report.error = str(error)
         except FileNotFoundError:  # as after a restore, since backups leave parts out
             report.error = _("The upload is damaged. Choose the folder again.")
+        except OperationalError:
+            raise
+        except Exception:  # or every sweep would begin it again
+            logger.exception("A library was not imported")
+            report.error = _("The server had an error with this file.")
     parts.delete(move)
     queued(row.update, state=State.ENDED, report=asdict(report), heartbeat=timezone.now())
 
 
 def _take_steps(move: Move, mover: Mover) -> bool:
-    """False if the move has been deleted, or handed to another worker."""
+    """False if the move has been deleted, or is left for another worker."""
     steps = mover.steps()
     for number, step in enumerate(steps[move.done :], move.done):
+        if shutting_down.is_set():  # a sweep will queue it again
+            queued(Move.objects.filter(pk=move.pk, done=number).update, state=State.WAITING)
+            return False
         if number == move.done and move.stalls >= MOST_STALLS:
             mover.report.fail(step[0], _("The server stopped twice while reading this file."))
         else:

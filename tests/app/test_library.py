@@ -1,5 +1,6 @@
 import io
 import json
+import threading
 import zipfile
 from datetime import timedelta
 
@@ -95,6 +96,7 @@ def test_nothing_useful_is_no_success(run, files, cause):
 
 
 def test_a_move_goes_on_after_its_worker_dies_and_skips_what_kills_it(player, monkeypatch):
+    monkeypatch.setattr(moves, "shutting_down", threading.Event())
     monkeypatch.setattr(parts, "PART_BYTES", 1000)
     data, take = as_zip(small_library()), Mover.take
     move = moves.begin(player, "backup.zip", len(data), is_folder=False, shared=False)

@@ -44,6 +44,8 @@ class Command(BaseCommand):
         except FileError as error:
             raise CommandError(f"{library.name}: {error}") from None
         warnings = [*report.failures, *report.remarks]
+        if user is None and (report.chats or report.personas):
+            warnings.append("Without --user, its chats and personas are in nobody's browser.")
         if not (report.has_added or report.already):
             raise CommandError(" ".join(["Nothing in it could be imported.", *warnings[:5]]))
         counts = {name: getattr(report, name) for name in COUNTS}
