@@ -39,7 +39,7 @@ def settle(message: Message, conversation: Conversation) -> None:
     message.prompt_text = None
     rewriter = conversation.rewriter(Place.REPLY if message.is_reply else Place.LINE)
     if rewriter and (shown := message.display_text) != (told := rewriter.apply(shown).strip()):
-        kept = told and with_cues_kept(message.text, told)
+        kept = with_cues_kept(message.text, told or "…")  # a turn needs a line to answer
         message.prompt_text = without_ephemeral(escaped(kept)).replace("\0", "")
 
 
