@@ -9,7 +9,7 @@ from typing import IO, Protocol
 
 from django.utils.translation import gettext as _
 
-from engine.files.archives import is_litter, safe_path
+from engine.files.archives import is_litter, whole_path
 from engine.files.documents import FileError
 from engine.files.library import MAX_FILES
 
@@ -32,7 +32,7 @@ class Folder:
             subfolders[:] = [name for name in subfolders if name not in ("node_modules", ".git")]
             for path in (Path(folder, name) for name in names):
                 if path.is_file() and not path.is_symlink():
-                    self._paths[safe_path(path.relative_to(root).as_posix())] = path
+                    self._paths[whole_path(path.relative_to(root).as_posix())] = path
             _check_count(len(self._paths))
         self.sizes = {n: path.stat().st_size for n, path in self._paths.items() if not is_litter(n)}
 
@@ -50,7 +50,7 @@ class Bundle:
     def __init__(self, file: IO[bytes]) -> None:
         self._file, line = file, file.readline(MAX_LISTING_BYTES)
         try:
-            listed = [(safe_path(path), max(0, int(size))) for path, size in json.loads(line)]
+            listed = [(whole_path(path), max(0, int(size))) for path, size in json.loads(line)]
         except (ValueError, TypeError, AttributeError, OverflowError, RecursionError):
             raise FileError(_("The upload is damaged. Choose the folder again.")) from None
         _check_count(len(listed))

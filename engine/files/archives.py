@@ -1,6 +1,7 @@
 """Zip files, read into memory within limits. Their paths are only ever used as names."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
@@ -15,6 +16,8 @@ MAX_UNPACKED_BYTES = 300 * 2**20
 _MEMBER = b"PK\x01\x02"
 _DIRECTORY_BYTES_EACH = 400
 _UTF8_NAME = 0x800
+_UNNAMEABLE = re.compile("[:\0-\x1f\x7f\u202a-\u202e\ud800-\udfff]")
+_LITTER = re.compile(r"|Thumbs\.db|desktop\.ini|\._.*|\.[^.]*")
 
 
 def is_zip(data: bytes) -> bool:
@@ -28,7 +31,7 @@ def read_zip(data: bytes) -> dict[str, bytes]:
             raise FileError(
                 _("An archive can unpack to {} MB at most.").format(MAX_UNPACKED_BYTES >> 20)
             )
-        return {name: archive.read(name, MAX_UNPACKED_BYTES) for name in archive.sizes}
+        return {safe_path(name): archive.read(name, MAX_UNPACKED_BYTES) for name in archive.sizes}
 
 
 class Archive:
@@ -82,12 +85,15 @@ def write_zip(files: Mapping[str, bytes]) -> bytes:
     return output.getvalue()
 
 
+def whole_path(path: str) -> str:
+    """Every name in it is kept, since a library links its files by them."""
+    parts = _UNNAMEABLE.sub("_", path.replace("\\", "/")).split("/")
+    return "/".join(part for part in parts if part.strip("."))
+
+
 def safe_path(path: str) -> str:
     """One that stays inside the folder where someone unpacks our export."""
-    parts = path.replace("\\", "/").replace(":", "_").split("/")
-    return "/".join(part for part in parts if part.strip(".") and part.isprintable())[-200:].lstrip(
-        "./"
-    )
+    return whole_path(path)[-200:].lstrip("./")
 
 
 def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
@@ -104,9 +110,8 @@ def _name(member: zipfile.ZipInfo) -> str:
         for encoding in ("gb18030", "utf-8"):
             with suppress(UnicodeError):
                 name = member.filename.encode("cp437").decode(encoding)
-    return safe_path(name)
+    return whole_path(name)
 
 
 def is_litter(name: str) -> bool:
-    filename = name.rpartition("/")[2]
-    return name.startswith("__MACOSX") or filename in ("", "Thumbs.db") or filename[0] == "."
+    return name.startswith("__MACOSX") or bool(_LITTER.fullmatch(name.rpartition("/")[2]))
