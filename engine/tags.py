@@ -15,7 +15,7 @@ STRUCTURE = frozenset({"ul", "ol", "li", "table", "thead", "tbody", "tr", "th", 
 ALLOWED = EMPHASIS | STRUCTURE | {"br", "hr", "details", "summary"}
 BLOCKS = frozenset({"p", "div", "center", "section", "blockquote", "h1", "h2", "h3", "h4", "h5"})
 INLINE = EMPHASIS | {"span", "font", "a", "small", "big", "mark", "q", "code", "ruby", "img"}
-_DROPPED_WHOLE = regex.compile(r"style|script|head|svg|template|update_?variables?|json_?patch")
+_DROPPED_WHOLE = regex.compile(r"style|script|svg|update_?variables?|json_?patch")
 
 _SPECIAL = regex.compile(r"[<`~!]")
 # An attribute needs its value, so that `<she whispers>` stays words.
@@ -24,10 +24,11 @@ _TAG = regex.compile(
     r"""(?:\s{1,80}(?:[\w:@.-]{1,40}\s?=\s?(?:"[^"]*"|'[^']*'|“[^”]*”|[^\s"'“>]+)"""
     r"""|open|hidden|checked|disabled|controls|autoplay|loop|muted))*\s{0,80}(/?)>"""
 )
-_UNSEEN = regex.compile(r"<!--|<%|<!(?i:doctype)|<\?xml")
+_UNSEEN = regex.compile(r"<!--|<%(?=\D)|<!(?i:doctype)|<\?xml")
 _PICTURE = regex.compile(r"!\[[^\]\n]{0,300}\]\([^)\n]*\)")
 _CODE = regex.compile(r"(`{1,3}+)([^`\n]{1,200})\1(?!`)")
-_FENCE = regex.compile(r"(```++|~~~++)[\w+-]{0,20} ?\n")
+# `~~~ Later ~~~` divides scenes, so only backticks may have words after them.
+_FENCE = regex.compile(r"(?:```++|~~~++)[\w+-]{0,20}[ \t\r]{0,20}\n|```++([^`\n]{1,200}\n)")
 _FENCE_ENDS = {"`": regex.compile("```+"), "~": regex.compile("~~~+")}
 MAX_TAG = 4000  # characters, which is also the most that is ever held back
 
@@ -99,8 +100,9 @@ class TagReader:
                 return start
             self._take(pattern, found)
             return found.end()
-        if is_last and "=" in text[start:end] and _TAG.fullmatch(text, start, partial=True):
-            return len(text) if end == len(text) else self._words(text, start, start + 1)
+        is_near_end = is_last and end == len(text)
+        if is_near_end and "=" in text[start:] and _TAG.fullmatch(text, start, partial=True):
+            return end  # a tag that was cut short
         return self._words(text, start, start + 1)
 
     def _candidates(self, char: str) -> tuple[regex.Pattern[str], ...]:
@@ -118,6 +120,7 @@ class TagReader:
     def _take(self, pattern: regex.Pattern[str], found: regex.Match[str]) -> None:
         if pattern is _FENCE:
             self._until = _FENCE_ENDS[found[0][0]]
+            self._pieces += [Code(found[1], is_block=True)] if found[1] else []
         elif pattern is _CODE:
             self._pieces.append(Code(found[2]))
         elif pattern is _UNSEEN:
