@@ -100,11 +100,11 @@ def repeats(key: str) -> int:
     return prod(max(1, int(count)) for count in _COUNT.findall(key))
 
 
-def _size(pattern: regex.Pattern[str] | None) -> int:
+def unrolled_size(pattern: regex.Pattern[str] | None) -> int:
     return len(pattern.pattern) * repeats(pattern.pattern) if pattern else MAX_KEY_LENGTH
 
 
-@cached(LRUCache(COMPILED_SIZE, getsizeof=_size), lock=Lock())
+@cached(LRUCache(COMPILED_SIZE, getsizeof=unrolled_size), lock=Lock())
 def _regex_key(key: str) -> regex.Pattern[str] | None:
     slashed = _SLASHED.fullmatch(key)
     if slashed is None or len(key) > MAX_KEY_LENGTH or repeats(key) > MAX_REPEATS:

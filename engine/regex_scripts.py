@@ -5,24 +5,40 @@ import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from enum import IntEnum
-from functools import lru_cache
+from threading import Lock
 from typing import Any
 
 import regex
+from cachetools import LRUCache, cached
 
-from engine.matching import MAX_REPEATS, repeats
+from engine.matching import COMPILED_SIZE, repeats, unrolled_size
 
 logger = logging.getLogger(__name__)
 
 MAX_SCRIPTS = 200
 MAX_PATTERN = 5000
+MAX_UNROLLED = 200_000  # its length times its counted repeats, which take memory
 SECONDS = 0.05  # for all the scripts of one text
+BATCH_SECONDS = 0.5  # for many texts together, or for patterns that are slow to compile
 STREAM_SECONDS = 0.5  # for one streaming reply, after which the rest waits for its end
 MAX_GROWTH = 200_000  # characters that the scripts may add to a text
 
 _SLASHED = regex.compile(r"/(.+)/([a-z]*)", regex.DOTALL)
 _FLAGS = {"i": regex.IGNORECASE, "m": regex.MULTILINE, "s": regex.DOTALL}
-_JAVASCRIPT = regex.compile(r"\[\^\]|\\k<(\w+)>|\\u\{([0-9a-fA-F]{1,6})\}|\\.", regex.DOTALL)
+_JAVASCRIPT = regex.compile(
+    r"\[(?:\\.|[^\]\\])*+\]|\\k<(\w+)>|\\u\{([0-9a-fA-F]{1,6})\}|\\.", regex.DOTALL
+)
+_ESCAPE = regex.compile(r"\\u\{([0-9a-fA-F]{1,6})\}|\\.", regex.DOTALL)
+# JavaScript's words are ASCII, so `\bHP\b` is found in the middle of Chinese.
+_WORD = "0-9A-Z_a-z"
+_IN_A_CLASS = {r"\w": _WORD, r"\W": r"\x00-/:-@\[-\^`{-\U0010ffff"}
+_OUTSIDE = {
+    "[^]": r"[\s\S]",
+    r"\w": f"[{_WORD}]",
+    r"\W": f"[^{_WORD}]",
+    r"\b": f"(?:(?<=[{_WORD}])(?![{_WORD}])|(?<![{_WORD}])(?=[{_WORD}]))",
+    r"\B": f"(?:(?<=[{_WORD}])(?=[{_WORD}])|(?<![{_WORD}])(?![{_WORD}]))",
+}
 _GROUP = regex.compile(r"\$(\d\d?)|\$<(\w+)>")
 _WHOLE_MATCH = regex.compile(r"(?i)\{\{match\}\}")
 # A page in a fence, for an extension that would run it. Unfenced, its words are shown.
@@ -50,23 +66,28 @@ class Script:
     enabled: bool = True
 
 
-@lru_cache(maxsize=2000)
+@cached(LRUCache(COMPILED_SIZE, lambda usable: unrolled_size(usable and usable[0])), lock=Lock())
 def compiled(find: str) -> tuple[regex.Pattern[str], bool] | None:
     """With whether it replaces every match. None if it cannot be used."""
     source, flags = found.groups() if (found := _SLASHED.fullmatch(find)) else (find, "")
-    if not source or len(source) > MAX_PATTERN or repeats(source) > MAX_REPEATS:
+    if not source or len(source) > MAX_PATTERN or len(source) * repeats(source) > MAX_UNROLLED:
         return None
     try:
         options = sum(_FLAGS.get(flag, 0) for flag in set(flags))
-        return regex.compile(_JAVASCRIPT.sub(_in_python, source), options), "g" in flags
+        source = _JAVASCRIPT.sub(_in_python, source)
+        return regex.compile(source, options, cache_pattern=False), "g" in flags
     except (regex.error, RecursionError, ValueError, KeyError, OverflowError):
         return None
 
 
 def _in_python(found: regex.Match[str]) -> str:
-    if found[1] or found[2]:
-        return f"(?P={found[1]})" if found[1] else f"\\U{int(found[2], 16):08x}"
-    return r"[\s\S]" if found[0] == "[^]" else found[0]
+    if found[1]:
+        return f"(?P={found[1]})"
+    return _OUTSIDE.get(found[0]) or _ESCAPE.sub(_escape_in_python, found[0])
+
+
+def _escape_in_python(found: regex.Match[str]) -> str:
+    return f"\\U{int(found[1], 16):08x}" if found[1] else _IN_A_CLASS.get(found[0], found[0])
 
 
 class Rewriter:
@@ -83,6 +104,8 @@ class Rewriter:
         deadline, longest = time.thread_time() + SECONDS, len(text) + MAX_GROWTH
         for script in self._scripts:
             try:
+                if time.thread_time() > deadline + BATCH_SECONDS:
+                    raise TimeoutError
                 text = self._run(script, text, is_whole, deadline, longest)
             except TimeoutError:
                 if not is_whole:
@@ -122,6 +145,13 @@ class Rewriter:
 
         template = _WHOLE_MATCH.sub("$00", _FENCED_PAGE.sub(r"\1", script.replace))
         return _GROUP.sub(group, self._expand(template))
+
+
+@cached(LRUCache(COMPILED_SIZE, lambda texts: 100 + sum(map(len, texts))), lock=Lock())
+def rewritten(scripts: tuple[Script, ...], texts: tuple[str, ...]) -> tuple[str, ...]:
+    """Remembered, so that a script near its time limit does not change a prefix between turns."""
+    rewriter, deadline = Rewriter(scripts), time.thread_time() + BATCH_SECONDS
+    return tuple(rewriter.apply(t) if time.thread_time() < deadline else t for t in texts)
 
 
 class RewrittenStream:

@@ -32,7 +32,8 @@ def read_script(source: Json, warnings: Warnings) -> Script:
     skips_newest = fields.number("minDepth") > 0
     skips_oldest = fields.number("maxDepth", default=-1) >= 0
     replace = source.get("replaceString")
-    places = [place for place in Place if str(place.value) in fields.texts("placement")]
+    asked = [text.removesuffix(".0") for text in fields.texts("placement")]
+    places = [place for place in Place if str(place.value) in asked]
     script = Script(
         name=name,
         find=fields.text("findRegex"),
@@ -47,6 +48,8 @@ def read_script(source: Json, warnings: Warnings) -> Script:
     problem = ""
     if compiled(script.find) is None:
         problem = _("The regex script {} has a pattern that cannot be used.")
+    elif not places:
+        problem = _("The regex script {} is for neither messages nor lore, so it does nothing.")
     elif (script.for_page, script.for_model) != (for_page, for_model):
         problem = _("The regex script {} would change messages as they age. Here it does not.")
     elif "<script" in script.replace.lower():

@@ -20,6 +20,10 @@ MACROS = Macros("Orla", "Sam", "seed", datetime(2027, 1, 1, tzinfo=UTC), card={"
         ("/a/gi", "[{{match}}]", "aA", "[a][A]"),
         (r"/(?<n>\w)(x)?\k<n>/g", "$<n>$2$9", "aab", "ab"),
         ("/<s>[^]*?<\\/s>/", "{{user}}\\1", "<s>\n</s>", "Sam\\1"),
+        (r"/\bHP\b/g", "x", "当前HP为5 HPs", "当前x为5 HPs"),
+        (r"/\w+|[\w.]/g", "x", "你好ab.", "你好xx"),
+        (r"/<[\w\W]*>|\B\u{4e2d}[^\W]/", "", "<你a>", ""),
+        ("/(" + "a" * 500 + "){5000}|b/", "", "b", "b"),
         ("/(/", "", "(", "("),
         ("/(a|aa)+$/", "", "a" * 90 + "b", "a" * 90 + "b"),
         ("/./g", "x" * 1000, "a" * 1000, "a" * 1000),
@@ -95,3 +99,9 @@ def test_chance_and_weights_hold_over_many_turns():
         for entry in call_up(entries, Occasion(["a"], seed=str(seed)), Budget(100))
     ]
     assert 250 < fired.count(1) < 350 and 70 < fired.count(3) == 1000 - fired.count(2) < 130
+
+
+def test_a_script_with_no_place_says_so():
+    assert read_script({"findRegex": "x", "placement": [2.0]}, Warnings()).places == (2,)
+    read_script({"findRegex": "x", "placement": [3]}, warnings := Warnings())
+    assert "does nothing" in warnings[0]
