@@ -12,7 +12,7 @@ from engine.prompt import lore, wording
 from engine.prompt.layout import Prompt, Said
 from engine.prompt.macros import Macros
 from engine.reading import as_read
-from engine.regex_scripts import Place, Rewriter
+from engine.regex_scripts import Place, Rewriter, rewritten
 from llms.choice import Choice, choose
 
 from .fitting import Fit
@@ -64,8 +64,11 @@ def persona_of(
 
 
 def fitted_persona(fit: Fit) -> wording.Persona:
-    character, rewrite = fit.character, Rewriter(fit.character.scripts_for(Place.LORE)).apply
-    shallow = (rewrite(entry.content) for entry in fit.kept if entry.is_shallow)
+    character, texts = fit.character, tuple(entry.content for entry in fit.kept)
+    if scripts := tuple(character.scripts_for(Place.LORE)):
+        texts = rewritten(scripts, texts)
+    kept = list(zip(fit.kept, texts, strict=True))
+    shallow = (text for entry, text in kept if entry.is_shallow)
     return wording.Persona(
         description=character.description,
         personality=character.personality,
@@ -73,7 +76,7 @@ def fitted_persona(fit: Fit) -> wording.Persona:
         example_dialogue=character.example_dialogue,
         instructions=character.instructions,
         closing_instructions=character.closing_instructions,
-        constant_lore=tuple(rewrite(entry.content) for entry in fit.kept if not entry.is_shallow),
+        constant_lore=tuple(text for entry, text in kept if not entry.is_shallow),
         language=character.language,
         closing_lore=(*shallow, character.depth_prompt),
     )
@@ -81,9 +84,9 @@ def fitted_persona(fit: Fit) -> wording.Persona:
 
 def with_variables(macros: Macros, persona: wording.Persona) -> Macros:
     """What the character's fixed texts set, any of its texts can read."""
-    texts = (persona.instructions, persona.description, persona.personality, persona.scenario)
-    fixed = (*texts, *persona.constant_lore, *persona.closing_lore)
-    return macros.after(fixed) if any("var" in text or "{{." in text for text in fixed) else macros
+    fixed = (*persona.opening_texts, *persona.closing_lore)
+    has_any = any("var" in text or "{{." in text or "{{$" in text for text in fixed)
+    return macros.after(fixed) if has_any else macros
 
 
 def is_form(greeting: str) -> bool:

@@ -11,23 +11,25 @@ from engine.markers import annotated, display_text, filter_reply
 from . import tree
 
 
-@transaction.atomic
 def open_conversation(user: User, character: Character, user_name: str = "") -> Conversation:
     """Its greetings are alternatives to each other, and the first is shown."""
     persona = None if user_name else user.personas.filter(is_default=True).first()
-    conversation = Conversation.objects.create(
+    conversation = Conversation(
         owner=user,
         character=character,
         persona=persona,
         user_name=user_name or (persona.name if persona else user.story_name),
     )
+    # A card's macros and scripts can be slow, and other writers would wait for them.
     macros = with_variables(conversation.macros(), fitted_persona(fit_of(character)))
-    cast = conversation.cast
-    shown = True
+    greetings = []
     for greeting in character.greetings.all():
-        text = annotated(filter_reply(macros.expand_card(greeting.text), cast))
+        text = annotated(filter_reply(macros.expand_card(greeting.text), conversation.cast))
         if display_text(text) and not is_form(text):
-            role = Message.Role.ASSISTANT
+            greetings.append((greeting, text))
+    with transaction.atomic():
+        conversation.save(force_insert=True)
+        for number, (greeting, text) in enumerate(greetings):
+            role, shown = Message.Role.ASSISTANT, number == 0
             tree.append(conversation, None, role=role, text=text, greeting=greeting, is_shown=shown)
-            shown = False
     return conversation

@@ -61,6 +61,12 @@ class Macros:
         """For an author's text, which also loses code, and macros that cannot work."""
         return _Expansion(self, original, for_scanning, removes=True).of(without_code(text))
 
+    def expand_in_turn(self, texts: Iterable[str], *, original: str = "") -> list[str]:
+        """For the texts that set the variables. They start afresh, so nothing is added twice."""
+        expansion = _Expansion(self, original, removes=True)
+        expansion.variables, expansion.set_later = {}, self.variables
+        return [expansion.of(without_code(text)) for text in texts]
+
     def after(self, texts: Iterable[str]) -> "Macros":
         """With the variables that these texts set, for others to read."""
         expansion = _Expansion(self)
@@ -105,7 +111,9 @@ class _Expansion:
         self._macros, self._original = macros, original
         self._for_scanning, self._removes = for_scanning, removes
         self.variables = dict(macros.variables)
+        self.set_later: Mapping[str, str] = {}
         self.removed: dict[str, None] = {}
+        self._fields: dict[str, str] = {}
 
     def of(self, text: str) -> str:
         if "{{" not in text and "<" not in text:
@@ -163,7 +171,9 @@ class _Expansion:
         # A player's own line must not be a way to read the site's characters.
         if name == "persona" or (field in CARD_FIELDS and self._removes):
             text = self._macros.persona if name == "persona" else self._macros.card.get(field, "")
-            return replace(self._macros, persona="", card={}).expand_card(text)
+            if field not in self._fields:
+                self._fields[field] = replace(self._macros, persona="", card={}).expand_card(text)
+            return self._fields[field]
         return self._values.get(name)
 
     def _branch(self, name: str, argument: str) -> str | None:
@@ -192,6 +202,8 @@ class _Expansion:
 
     def _variable(self, verb: str, name: str, value: str) -> str:
         had = self.variables.get(name, "")
+        if verb == "get" and name not in self.variables:
+            return self.set_later.get(name, "")
         if verb in ("get", "has") or False in self._conditions[-1:]:
             return str(name in self.variables).lower() if verb == "has" else had
         if verb == "delete":

@@ -35,6 +35,11 @@ class Persona:
     language: str = "en"
     closing_lore: tuple[str, ...] = ()  # a depth prompt, and shallow constant lore
 
+    @property
+    def opening_texts(self) -> tuple[str, ...]:
+        own = (self.instructions, self.description, self.personality, self.scenario)
+        return (*own, *self.constant_lore)
+
 
 def head_text(
     persona: Persona, cast: Cast, macros: Macros, *, about_user: str = "", suggest: bool = True
@@ -50,16 +55,16 @@ def head_text(
         (f"About {cast.user}: ", about_user),
         (f"How {cast.character} talks:\n", examples),
     ]
-    expanded = [
-        (title, macros.expand_card(text, original=ours).strip()) for title, text in sections
-    ]
-    parts = [title + text for title, text in expanded if text]
+    titles, texts = zip(*sections, strict=True)
+    expanded = map(str.strip, macros.expand_in_turn(texts, original=ours))
+    parts = [title + text for title, text in zip(titles, expanded, strict=True) if text]
     return BLOCK_GAP.join([*parts, _marker_rules(cast, suggest)])
 
 
 def reply_tail(persona: Persona, macros: Macros, *, note: str = "", suggest: bool = True) -> str:
     texts = (*persona.closing_lore, note, persona.closing_instructions)
-    notes = [macros.expand_card(text).strip() for text in texts]
+    earlier = persona.opening_texts if macros.variables else ()
+    notes = map(str.strip, macros.expand_in_turn((*earlier, *texts))[len(earlier) :])
     last = [reminder(Cast(macros.character, macros.user))] * suggest
     return "\n".join([*(f"[{text}]" for text in notes if text), *last])
 
