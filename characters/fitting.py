@@ -7,7 +7,7 @@ from functools import cached_property
 from django.utils.text import Truncator
 from django.utils.translation import gettext as _
 
-from engine.prompt.lore import Lore
+from engine.prompt.lore import Lore, tokens_in, within_budget
 from engine.prompt.template_code import without_code
 from engine.prompt.tokens import estimate_tokens
 from engine.prompt.window import Window
@@ -46,17 +46,28 @@ class Fit:
     def spare(self) -> int:
         """Tokens for history and for keyed lore."""
         limit = Window(self.window, self.reply_tokens).limit
-        return limit - self._persona_tokens - sum(entry.tokens for entry in self.kept)
+        return limit - self._persona_tokens - tokens_in(self.kept)
+
+    @cached_property
+    def constant_room(self) -> int:
+        """For constant lore that has a chance, a group or a delay."""
+        return self._room(self.window) - tokens_in(self.kept)
 
     def notes(self) -> list[str]:
         """What is left out, and what is paid for in full on every turn."""
-        kept = {entry.id for entry in self.kept}
-        certain = sum(entry.tokens for entry in self._certain)
+        # Of a group only one fires, and a greeting's lore excludes the others'.
+        likely = [
+            entry
+            for entry in self.entries
+            if entry.constant and not (entry.is_certain or entry.groups) and entry.greeting is None
+        ]
+        kept = {entry.id for entry in self.kept + within_budget(likely, self.constant_room)}
+        certain = tokens_in(constant := self._certain + likely)
         notes = []
         if self.spare <= 0:
             note = _("The character alone is too large for the model's %(window)s tokens.")
             notes.append(self._with_window(note, (), certain))
-        elif left_out := [entry for entry in self._certain if entry.id not in kept]:
+        elif left_out := [entry for entry in constant if entry.id not in kept]:
             note = _(
                 "Lore that should always be known does not fit in the model's %(window)s tokens, "
                 "and is left out: %(names)s."

@@ -9,7 +9,7 @@ from characters.fitting import LINE_TOKENS
 from characters.persona import LORE_SHARE
 from conversations.models import FiredLore, Message, MessageEdit
 from engine.markers import annotated, display_text, filter_reply
-from engine.prompt.lore import Budget, Lore, Occasion, call_up, fire
+from engine.prompt.lore import Budget, Lore, Occasion, call_up, fire, tokens_in
 from engine.regex_scripts import Place
 
 from .context import Line, PromptContext
@@ -92,7 +92,8 @@ def _budget(context: PromptContext, present: Sequence[Lore]) -> Budget:
         min(context.conversation.character.lore_budget or most, most),
         alone=spare - LINE_TOKENS,
         # Fired lore stays, so entries that name each other would otherwise fill the window.
-        by_others=most - sum(entry.tokens for entry in present),
+        by_others=most - tokens_in(present),
+        constant=context.fit.constant_room - tokens_in(e for e in present if e.constant),
     )
 
 

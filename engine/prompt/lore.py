@@ -116,6 +116,7 @@ class Budget:
     tokens: int
     alone: int = 0  # for one entry that is larger than that
     by_others: int | None = None  # how much may go to entries that only other lore has called up
+    constant: int = 0  # apart from all that, for entries that need no key
 
 
 def call_up(
@@ -135,14 +136,17 @@ def call_up(
         matched = [e for e in waiting if (step or not e.only_by_others) and matcher.calls(e)]
         matcher.report()
         lucky = [e for e in _one_of_each_group(matched, occasion, taken) if _is_lucky(e, occasion)]
-        admitted = within_budget(lucky, tokens)
-        if not (fired or admitted or step):
-            admitted = within_budget(lucky, budget.alone, most=1)
+        always = within_budget([e for e in lucky if e.constant and not step], budget.constant)
+        ids = {entry.id for entry in always}
+        admitted = within_budget(lucky := [e for e in lucky if e.id not in ids], tokens)
+        if not (admitted or step):
+            admitted = within_budget(lucky, budget.alone - tokens_in(always), most=1)
+        tokens -= tokens_in(admitted)
+        if step == 0 and budget.by_others is not None:
+            tokens = min(tokens, budget.by_others - tokens_in(admitted))
+        admitted += always
         fired += admitted
         taken.update(group for entry in admitted for group in entry.groups)
-        tokens -= sum(entry.tokens for entry in admitted)
-        if step == 0 and budget.by_others is not None:
-            tokens = min(tokens, budget.by_others - sum(entry.tokens for entry in admitted))
         sources = [scannable(entry.content) for entry in admitted if entry.triggers_others]
         if (
             tokens <= 0
@@ -168,6 +172,10 @@ def fire(
     return call_up(
         entries, Occasion([text]), Budget(budget), recursive=recursive, scannable=scannable
     )
+
+
+def tokens_in(entries: Iterable[Lore]) -> int:
+    return sum(entry.tokens for entry in entries)
 
 
 def within_budget(entries: Sequence[Lore], budget: int, most: int | None = None) -> list[Lore]:
