@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import PurePosixPath
 
 from django.core.files.base import ContentFile
@@ -49,6 +50,9 @@ def import_card(upload: Upload, owner: User | None = None, *, origin: str = "") 
     # A card that names a book usually carries a copy of it too.
     in_world = set(world.entries.values_list("keys", "content")) if world else set()
     own_lore = [entry for entry in card.lore if (entry.keys, entry.content) not in in_world]
+    if origin and world and own_lore:  # in its library the book was used, and the copy was not
+        own_lore = [replace(entry, enabled=False) for entry in own_lore]
+        upload.warnings.add(_("Lore in the card that its lorebook lacks is kept, switched off."))
     entries, awaited = prepared_entries(own_lore), "" if world or card.lore else card.world
 
     voice = card_voices.find(card.voice, upload.warnings, may_add=owner is None)

@@ -1,8 +1,10 @@
 """Stores a file's lore: as a book of its own, or among a character's."""
 
+import hashlib
 import json
 from collections.abc import Sequence
 from dataclasses import fields, replace
+from itertools import chain, count
 from typing import Any
 
 from django.db import transaction
@@ -39,19 +41,61 @@ def entries_of(rows: QuerySet[LoreEntry]) -> list[Entry]:
     return [Entry(**row) for row in rows.values(*(field.name for field in fields(Entry)))]
 
 
-def import_book(upload: Upload, owner: User | None) -> tuple[Lorebook, int]:
-    """The book, and how many entries are new in it. Characters that name it get it."""
+def import_book(
+    upload: Upload, owner: User | None, *, moving: bool = False
+) -> tuple[Lorebook, int]:
+    """The book, and how many entries are new in it. Characters that name it get it.
+
+    When a library is `moving` in, a name is always the same book, and its entries come only once.
+    """
     read = read_book(upload.require(Kind.LOREBOOK).documents[0], upload.warnings)
     # SillyTavern knows a book by its file's name, and so its cards do.
     waiting = Character.objects.filter(owner=owner).exclude(awaited_book="")
     awaited = {plain(name): name for name in waiting.values_list("awaited_book", flat=True)}
     name = (awaited.get(plain(read.name)) or upload.stem or read.name or "Lore")[:MAX_BOOK_NAME]
-    book = find_book(name, owner) or Lorebook(name=name, owner=owner, source=read.source)
+    entries = _with_its_settings(read)
+    own_name = name if moving else _name_for(name, entries, owner)
+    book = find_book(own_name, owner) or Lorebook(name=own_name, owner=owner, source=read.source)
     if book.pk is None and separate_books(owner).count() >= MAX_BOOKS:
         raise FileError(_("You can have {} lorebooks at most.").format(MAX_BOOKS))
-    added = add_entries(book, _with_its_settings(read), upload.warnings)
+    had, by_digest = set(book.arrived), [(_digest([e.keys, e.content]), e) for e in entries]
+    coming = [entry for digest, entry in by_digest if not (moving and digest in had)]
+    added = add_entries(book, _changed_ones_off(book, coming, upload.warnings), upload.warnings)
+    arrived = sorted(had.union(digest for digest, _entry in by_digest))
+    queued(Lorebook.objects.filter(pk=book.pk).update, arrived=arrived)
     queued(_attach, book, waiting.filter(awaited_book=awaited.get(plain(name))))
     return book, added
+
+
+def _name_for(name: str, entries: Sequence[Entry], owner: User | None) -> str:
+    """Many files are called `lorebook.json`. One that shares no entry is another book."""
+    digests = {_digest([entry.keys, entry.content]) for entry in entries}
+    numbered = (f"{name[: MAX_BOOK_NAME - 7]} ({number})" for number in count(2))
+    return next(
+        candidate
+        for candidate in chain([name], numbered)
+        if not ((book := find_book(candidate, owner)) and book.entries.exists())
+        or not digests.isdisjoint(book.arrived)
+        or not digests.isdisjoint(map(_digest, book.entries.values_list("keys", "content")))
+    )
+
+
+def _changed_ones_off(book: Lorebook, entries: list[Entry], warnings: Warnings) -> list[Entry]:
+    """Two versions of an entry would contradict each other, and either may be the one to keep."""
+    rows = book.entries.values_list("keys", "content", "source") if book.pk else ()
+    here = {_id_in(source): (keys, content) for keys, content, source in rows}
+    arrived, checked = set(book.arrived), []
+    for entry in entries:
+        words, known_as = (entry.keys, entry.content), _id_in(entry.source)
+        if known_as and here.get(known_as, words) != words and _digest(words) not in arrived:
+            warnings.add(_("Entries that have changed were added beside the old, switched off."))
+            entry = replace(entry, enabled=False)
+        checked.append(entry)
+    return checked
+
+
+def _id_in(source: dict[str, Any]) -> str:
+    return str(source.get("uid", source.get("id", "")))
 
 
 def add_entries(
@@ -100,8 +144,8 @@ def _attach(book: Lorebook, characters: QuerySet[Character]) -> None:
     characters.update(awaited_book="")
 
 
-def _digest(source: Any) -> int:
-    return hash(json.dumps(source, sort_keys=True))
+def _digest(value: Any) -> str:
+    return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:16]
 
 
 def _with_its_settings(book: Book) -> list[Entry]:

@@ -68,6 +68,8 @@ class Lorebook(models.Model):
     )
     is_everywhere = models.BooleanField(_("use in all my stories"), default=False)
     source = models.JSONField(default=dict, blank=True, editable=False)  # as imported, for export
+    # A digest of each entry that a library brought, so that a second run undoes no deletion.
+    arrived = models.JSONField(default=list, blank=True, editable=False)
 
     class Meta:
         verbose_name = _("lorebook")

@@ -100,7 +100,7 @@ class Mover:
         upload, is_global = self._upload(path), PurePosixPath(path).stem in self._global_books
         owner = self._user if is_global else self._owner
         is_new = find_book(upload.stem, owner) is None
-        book, added = import_book(upload, owner)
+        book, added = import_book(upload, owner, moving=True)
         if is_global and is_new:
             queued(Lorebook.objects.filter(pk=book.pk).update, is_everywhere=True)
         if added:

@@ -120,9 +120,13 @@ def _restore_memory(conversation: Conversation, extras: StoryExtras) -> None:
 
 def _attach_its_book(conversation: Conversation, warnings: Warnings) -> None:
     name = Fields(conversation.source, Warnings()).within("chat_metadata").text("world_info")
-    if name and (book := find_book(name, conversation.owner) or find_book(name, None)):
+    if not name:
+        return
+    owner, of_site = conversation.owner, find_book(name, None)
+    may_read = owner.has_perm("characters.view_lorebook")
+    if book := find_book(name, owner) or (of_site if may_read else None):
         queued(conversation.lorebooks.add, book)
-    elif name:
+    elif not (of_site and of_site.characters.contains(conversation.character)):
         missing = _("It uses the lorebook “{}”. Import that, and choose it under This story.")
         warnings.add(missing.format(name[:60]))
 

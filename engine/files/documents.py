@@ -23,6 +23,7 @@ _UNICODE = ("utf_8", "utf_16", "utf_16_be", "utf_16_le", "utf_32", "utf_32_be", 
 _OLDER = {"gb18030": "GBK (Chinese)", "cp1252": "Windows-1252"}
 _BETWEEN = re.compile(r"[\s\ufeff\0\x1a]*")
 _YAML_NAME = re.compile(r"^\ufeff?(char_)?name ?:", re.MULTILINE)
+_FENCE = re.compile("^```.*", re.MULTILINE)
 _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 # What pasting from a chat or editing by hand leaves: a code fence, a comment, a trailing comma.
 _HAND_EDITS = re.compile(r'("(?:[^"\\]++|\\.)*+"?)|(?:```|//|#)[^\n]*|,(?=\s*+[\]}])', re.DOTALL)
@@ -104,7 +105,7 @@ def _yaml_card(text: str) -> list[Any]:
     if len(text) > MAX_YAML:
         raise FileError(_("YAML can be {:,} characters long at most.").format(MAX_YAML))
     try:
-        return [yaml.load(text.strip("\0\x1a"), _TextLoader)]
+        return [yaml.load(_FENCE.sub("", text.strip("\0\x1a")), _TextLoader)]
     except yaml.YAMLError as error:
         line = getattr(getattr(error, "problem_mark", None), "line", 0) + 1
         raise FileError(_("The YAML is damaged at line {}.").format(line)) from None

@@ -15,8 +15,8 @@ from characters.models import Character, LoreEntry
 from conversations.library import moves, parts
 from conversations.library.mover import Mover
 from conversations.models import Conversation, Move
-from tests.support.cards import as_zip
-from tests.support.library import SECRET, chat, small_library, write_folder
+from tests.support.cards import as_png, as_zip, card
+from tests.support.library import SECRET, chat, small_library, world, write_folder
 from tests.support.turns import play, story
 
 NAMES = ("characters", "lorebooks", "chats", "personas")
@@ -118,3 +118,37 @@ def test_a_move_goes_on_after_its_worker_dies_and_skips_what_kills_it(player, mo
     assert [report[name] for name in NAMES] == [1, 4, 1, 1]
     assert "青禾.png: The server stopped twice" in str(report["failures"])
     assert default_storage.listdir("moves")[1] == []
+
+
+@pytest.mark.parametrize("as_folder", [False, True])
+def test_any_name_keeps_its_card_and_chats(run, as_folder):
+    names = ("雪之下\u3000雪乃", "Witch 🧙\u200d♀️", "Mr\xa0Hyde", ".hack Kite", "Roommate" * 12)
+    root = "SillyTavern/data/default-user"
+    files = {f"{root}/characters/{litter}": b"" for litter in (".DS_Store", "._a.png", ".gitkeep")}
+    for name in names:
+        files[f"{root}/characters/{name}.png"] = as_png(chara=card(name=name))
+        files[f"{root}/chats/{name}/{name} - 2026-01-01@12h30m45s123ms.jsonl"] = chat()
+    result = run(files, "--user", "sam", as_folder=as_folder)
+    assert [result[name] for name in ("characters", "chats", "failed")] == [5, 5, 0]
+
+
+def test_a_second_run_undoes_no_deletion_and_contradicts_no_lore(run):
+    run({"worlds/W.json": world("Kettle is red.", "Cups are chipped.", "Tea is hot.")})
+    LoreEntry.objects.filter(keys="Cups").delete()
+    LoreEntry.objects.filter(keys="Tea").update(content="Tea is cold.")
+    changed = world("Kettle is blue.", "Cups are chipped.", "Tea is hot.", "Milk is off.")
+    assert "switched off" in run({"worlds/W.json": changed})["warnings"][0]
+    assert dict(LoreEntry.objects.values_list("content", "enabled")) == {
+        "Kettle is red.": True,
+        "Tea is cold.": True,
+        "Kettle is blue.": False,
+        "Milk is off.": True,
+    }
+
+
+def test_a_cards_stale_copy_of_its_book_is_kept_but_not_used(run):
+    stale = {"entries": [{"keys": ["Kettle"], "content": "Kettle is red."}]}
+    ida = as_png(chara=card(extensions={"world": "W"}, character_book=stale))
+    run({"worlds/W.json": world("Kettle is blue."), "characters/Ida.png": ida})
+    lore = dict(LoreEntry.objects.values_list("content", "enabled"))
+    assert lore == {"Kettle is blue.": True, "Kettle is red.": False}

@@ -14,7 +14,8 @@ from conversations.models import Conversation
 from conversations.stories.opening import open_conversation
 from engine.files.documents import Warnings
 from engine.files.recognise import recognise
-from tests.support.cards import as_json, as_zip, card, imported
+from tests.support.cards import as_chat, as_json, as_zip, card, imported, said
+from tests.support.library import world
 from tests.support.turns import play, regenerate, story
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -311,3 +312,48 @@ def test_personas_and_a_preset(send, player):
 def test_nothing_useful_is_no_success(send, player, data, cause):
     ida, _ = imported(card(), owner=player)
     assert cause in send(("file", data), chosen=ida)[0].error
+
+
+def test_what_a_card_adds_to_a_variable_is_added_once(begin, model):
+    counting = "{{addvar::gold::5}}gold={{.gold}} at={{.place}} {{if !.seen}}new{{.seen=1}}{{/if}}"
+    closing = {"depth_prompt": {"prompt": "{{.place=inn}}{{addvar::gold::1}}then={{.gold}}"}}
+    conversation, _ = begin(card(description=counting, extensions=closing))
+    play(conversation, "Hello.")
+    prompt = json.dumps(model.reply_prompts[-1])
+    assert "gold=5 at=inn new" in prompt and "then=6" in prompt
+
+
+def test_a_line_that_a_script_removes_whole_still_gets_its_reply(begin, model):
+    script = {"findRegex": r"/\(OOC.*?\)/g", "placement": [1], "promptOnly": True}
+    conversation, _ = begin(card(first_mes="", extensions={"regex_scripts": [script]}))
+    play(conversation, "(OOC: begin in a tavern)")
+    assert len(story(conversation)) == 2 and "OOC" not in json.dumps(model.reply_prompts)
+
+
+@pytest.mark.parametrize(("rules", "sent"), [(4, 4), (12, 6)])
+def test_constant_lore_with_a_delay_takes_the_room_that_it_needs(begin, model, window, rules, sent):
+    window(8000)
+    timing = {"position": 4, "depth": 2, "delay": 1}
+    entries = [
+        {"constant": True, "content": f"RULE{n} " + "word " * 700, "extensions": timing}
+        for n in range(rules)
+    ]
+    conversation, warnings = begin(card(character_book={"entries": entries}))
+    play(conversation, "Hello.")
+    assert json.dumps(model.reply_prompts[-1]).count("RULE") == sent
+    assert ("is left out" in warnings) == (sent < rules)
+
+
+def test_unrelated_books_of_one_file_name_stay_apart(send):
+    for lore in (["Dragons fly."], ["Ships warp."], ["Ships warp.", "Stars burn."]):
+        send(("lorebook.json", world(*lore)))
+    books = {book.name: book.entries.count() for book in Lorebook.objects.all()}
+    assert books == {"lorebook": 1, "lorebook (2)": 2}
+
+
+def test_a_players_chat_cannot_call_for_a_book_of_the_sites(send, player):
+    Lorebook.objects.create(name="Secret plot")
+    header = {"user_name": "Sam", "chat_metadata": {"world_info": "secret plot"}}
+    mine, _ = imported(card(), owner=player)
+    send(("chat.jsonl", as_chat(said("Hello."), header=header)), chosen=mine)
+    assert not Conversation.objects.get().lorebooks.exists()
