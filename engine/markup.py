@@ -196,6 +196,6 @@ def _unclosed_asterisks(text: str) -> str:
             owed = len(run[0])
             while opened and owed > 0:
                 owed -= len(opened.pop())
-        elif after.strip() and not before.isalnum():
+        elif after.strip() and not (before.isascii() and before.isalnum()):
             opened.append(run[0])
     return "".join(opened)

@@ -115,7 +115,8 @@ def test_hostile_text_stays_text(new_page, site, player, model):
     model.will(*attack.partition("onerror"), " {{SUGGEST: <img src=x onerror=owned=1> | Fine.}}")
     say(page, attack)
     expect(page.locator(".bubble").first).to_have_text("<img src=x onerror=owned=1>")
-    assert page.locator(".prose :is(img, script, b, [hx-get], [href^=javascript])").count() == 0
+    assert page.locator(".prose :is(img, script, [hx-get], [href^=javascript])").count() == 0
+    assert page.locator(".user .prose b").count() == 0
     assert page.evaluate("window.owned") is None
     assert all(url.startswith((site.url, "blob:")) and not url.endswith("/x") for url in requests)
     assert "default-src 'self'" in page.goto("/stories/").headers["content-security-policy"]
