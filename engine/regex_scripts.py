@@ -12,6 +12,8 @@ import regex
 from cachetools import LRUCache, cached
 
 from engine.matching import COMPILED_SIZE, repeats, unrolled_size
+from engine.prompt.template_code import unfenced
+from engine.tags import STATUS
 
 logger = logging.getLogger(__name__)
 
@@ -41,10 +43,7 @@ _OUTSIDE = {
 }
 _GROUP = regex.compile(r"\$(\d\d?)|\$<(\w+)>")
 _WHOLE_MATCH = regex.compile(r"(?i)\{\{match\}\}")
-# A page in a fence, for an extension that would run it. Unfenced, its words are shown.
-_FENCED_PAGE = regex.compile(
-    r"```\w*\s*(?=<(?i:!doctype|html|head|body|style|div))(.*)```", regex.S
-)
+_OPENING_TAG = regex.compile(r"\s*<(\w[\w-]{0,40})")
 
 
 class Place(IntEnum):
@@ -91,10 +90,19 @@ def _escape_in_python(found: regex.Match[str]) -> str:
 
 
 class Rewriter:
-    """Some scripts, in their order. `expand` fills in macros."""
+    """Some scripts, in their order. `expand` fills in macros.
 
-    def __init__(self, scripts: Iterable[Script] = (), expand: Callable[[str], str] = str) -> None:
-        self._scripts, self._expand = list(scripts), expand
+    With `marks_status`, a status block that becomes a panel is still known for one, and not spoken.
+    """
+
+    def __init__(
+        self,
+        scripts: Iterable[Script] = (),
+        expand: Callable[[str], str] = str,
+        *,
+        marks_status: bool = False,
+    ) -> None:
+        self._scripts, self._expand, self._marks_status = list(scripts), expand, marks_status
 
     def __bool__(self) -> bool:
         return bool(self._scripts)
@@ -143,8 +151,10 @@ class Rewriter:
                 text = text.replace(self._expand(unwanted), "")
             return text
 
-        template = _WHOLE_MATCH.sub("$00", _FENCED_PAGE.sub(r"\1", script.replace))
-        return _GROUP.sub(group, self._expand(template))
+        template = _WHOLE_MATCH.sub("$00", unfenced(script.replace))
+        text = _GROUP.sub(group, self._expand(template))
+        was = self._marks_status and _OPENING_TAG.match(text) and _OPENING_TAG.match(found[0])
+        return f"<as-status>{text}</as-status>" if was and STATUS.search(was[1].lower()) else text
 
 
 @cached(LRUCache(COMPILED_SIZE, lambda texts: 100 + sum(map(len, texts))), lock=Lock())

@@ -16,14 +16,19 @@ ALLOWED = EMPHASIS | STRUCTURE | {"br", "hr", "details", "summary"}
 BLOCKS = frozenset({"p", "div", "center", "section", "blockquote", "h1", "h2", "h3", "h4", "h5"})
 INLINE = EMPHASIS | {"span", "font", "a", "small", "big", "mark", "q", "code", "ruby", "img"}
 _DROPPED_WHOLE = regex.compile(r"style|script|svg|update_?variables?|json_?patch")
+STATUS = regex.compile("^(details|table|pre|code|stats?|state)$|status|info_?board|状态")
 
 _SPECIAL = regex.compile(r"[<`~!]")
-# An attribute needs its value, so that `<she whispers>` stays words.
+# The first attribute needs its value, so that `<she whispers>` stays words.
 _TAG = regex.compile(
     r"""<(/?)(\p{L}[\w:.-]{0,40})"""
-    r"""(?:\s{1,80}(?:[\w:@.-]{1,40}\s?=\s?(?:"[^"]*"|'[^']*'|“[^”]*”|[^\s"'“>]+)"""
-    r"""|open|hidden|checked|disabled|controls|autoplay|loop|muted))*\s{0,80}(/?)>"""
+    r"""(?:\s{1,80}(?:open|hidden|checked|disabled|controls|autoplay|loop|muted))*"""
+    r"""(?:\s{1,80}[\w:@.-]{1,40}\s?=\s?(?:"[^"]*"|'[^']*'|“[^”]*”|[^\s"'“>]+)"""
+    r"""(?:\s{1,80}[a-z-]{1,30}){0,5})*\s{0,80}(/?)>"""
 )
+_STATUS_CLASS = regex.compile(r"""(?i)\b(?:class|id)\s?=\s?["']?[\w -]{0,80}?(?:status|状态)""")
+_NAME = regex.compile(r"<(\p{Lu}\p{Ll}+|\p{Lo}+)>")  # `<Fireball>` and `<火球术>`
+_NAME_REACH = 120  # characters after one, in which a closing tag shows that it is a tag after all
 _UNSEEN = regex.compile(r"<!--|<%(?=\D)|<!(?i:doctype)|<\?xml")
 _PICTURE = regex.compile(r"!\[[^\]\n]{0,300}\]\([^)\n]*\)")
 _CODE = regex.compile(r"(`{1,3}+)([^`\n]{1,200})\1(?!`)")
@@ -49,6 +54,7 @@ class Tag:
     name: str
     is_closing: bool = False
     is_empty: bool = False  # `<name/>`
+    is_status: bool = False  # by its name or its class
 
 
 Piece = Words | Code | Tag
@@ -60,6 +66,7 @@ class TagReader:
         self._before = "\n"  # the last character that is not held, other than a line's indent
         self._until: regex.Pattern[str] | None = None  # the end of a fence, or of what is dropped
         self._pieces: list[Piece] = []
+        self._after_span = False
 
     def feed(self, text: str, *, is_last: bool = False) -> list[Piece]:
         text, start = self._held + text, 0
@@ -98,12 +105,25 @@ class TagReader:
                 continue
             if found.partial or (pattern is _CODE and may_grow and found.end() == end):
                 return start
+            if pattern is _TAG and self._may_be_a_name(found[0]):
+                after, ended, _ = text[found.end() : found.end() + _NAME_REACH].partition("\n")
+                is_lone = f"</{found[2]}" not in after
+                if is_lone and may_grow and not ended and len(after) < _NAME_REACH:
+                    return start
+                if is_lone and (after.strip() or self._before.isalnum()):
+                    return self._words(text, start, found.end())
             self._take(pattern, found)
             return found.end()
         is_near_end = is_last and end == len(text)
         if is_near_end and "=" in text[start:] and _TAG.fullmatch(text, start, partial=True):
             return end  # a tag that was cut short
         return self._words(text, start, start + 1)
+
+    def _may_be_a_name(self, tag: str) -> bool:
+        name = tag[1:-1].lower()
+        is_known = name in ALLOWED | BLOCKS | INLINE or _DROPPED_WHOLE.fullmatch(name)
+        is_in_a_line = self._before not in "\n>。！？”」*"
+        return is_in_a_line and bool(_NAME.fullmatch(tag)) and not (is_known or STATUS.search(name))
 
     def _candidates(self, char: str) -> tuple[regex.Pattern[str], ...]:
         before = self._before
@@ -126,14 +146,22 @@ class TagReader:
         elif pattern is _UNSEEN:
             self._until = regex.compile({"<!--": "-->", "<%": "%>"}.get(found[0], ">"))
         elif pattern is _TAG:
-            tag = Tag(found[2].lower(), bool(found[1]), bool(found[3]))
-            if _DROPPED_WHOLE.fullmatch(tag.name) and not (tag.is_closing or tag.is_empty):
-                self._until = regex.compile(rf"(?i)</{tag.name} ?>")
-            else:
-                self._pieces.append(tag)
+            self._tag(found)
+
+    def _tag(self, found: regex.Match[str]) -> None:
+        name, is_closing, is_empty = found[2].lower(), bool(found[1]), bool(found[3])
+        if _DROPPED_WHOLE.fullmatch(name) and not (is_closing or is_empty):
+            self._until = regex.compile(rf"(?i)</{name} ?>")
+            return
+        if name == "span" and self._after_span and not is_closing:
+            self._pieces.append(Words(" "))  # a label and its value, which a style kept apart
+        self._after_span = name == "span" and is_closing
+        is_status = STATUS.search(name) or _STATUS_CLASS.search(found[0])
+        self._pieces.append(Tag(name, is_closing, is_empty, bool(is_status)))
 
     def _words(self, text: str, start: int, stop: int) -> int:
         self._pieces.append(Words(text[start:stop]))
+        self._after_span = False
         return stop
 
 

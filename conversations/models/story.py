@@ -120,7 +120,8 @@ class Conversation(models.Model):
     def rewriter(self, place: Place, *, for_page: bool = False) -> Rewriter:
         """The character's regex scripts for the page, or else those for the model."""
         scripts = self.character.scripts_for(place, for_page=for_page)
-        return Rewriter(scripts, self.macros().expand_card) if scripts else Rewriter()
+        expand = self.macros().expand_card if scripts else str
+        return Rewriter(scripts, expand, marks_status=for_page and place is Place.REPLY)
 
     def path(self) -> "models.QuerySet[Message]":
         """The branch of the tree that the player is on, oldest first."""

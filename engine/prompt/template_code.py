@@ -4,6 +4,14 @@ import re
 
 _CODE = re.compile(r"<%(.*?)(?:%>|\Z)|<script\b.*?(?:</script\s*>|\Z)", re.DOTALL | re.IGNORECASE)
 _STRINGS = re.compile(r"""'[^'\n]*'|"[^"\n]*"|`[^`]*`""")
+_FENCED_PAGE = re.compile(
+    r"```\w*\s*(?=<(?i:!doctype|html|head|body|style|div))(.*?)(?:```|\Z)", re.S
+)
+
+
+def unfenced(text: str) -> str:
+    """A card puts a page in a fence for an extension that would run it. Here its words show."""
+    return _FENCED_PAGE.sub(r"\1", text)
 
 
 def has_code(text: str) -> bool:

@@ -22,7 +22,6 @@ _ABBREVIATION = re.compile(
     "mr|mrs|ms|dr|prof|sr|jr|st|mt|vs|etc|capt|lt|col|gen|sgt|rev|fig|approx|ave|rd|inc|ltd"
     "|jan|feb|aug|sept|oct|nov|dec"
 )
-_STATUS_TAG = re.compile("^(details|table|pre|code|stats?|state)$|status|info_?board|状态")
 _LABEL = re.compile(r"\W*[\w ]{1,24}[:：][^.!?。！？]*")
 _BRACKETED_LABEL = re.compile(r"[\s>-]*[\[【][^\]】]{1,24}")
 _LAST_WORD = re.compile(r"(\S*?)(\.*)[\"'”’)\]_]*$")
@@ -79,7 +78,8 @@ class SentenceSplitter:
                     self._take("'" if char == "`" and self._text[-1:].isalpha() else char)
 
     def _pass(self, tag: Tag) -> None:
-        is_status = _STATUS_TAG.search(tag.name) and not tag.is_empty
+        is_void = tag.is_empty or tag.name in ("img", "input", "hr", "br")
+        is_status = (tag.is_status or tag.name in self._quiet_tags) and not is_void
         if is_status and not tag.is_closing:
             self._quiet_tags.append(tag.name)
         elif tag.is_closing and tag.name in self._quiet_tags:

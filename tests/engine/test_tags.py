@@ -70,6 +70,10 @@ def test_what_is_shown_and_spoken(case):
             "\n".join(f"<p><em>{n}.</em></p>" for n in ("One", "Two", "Three")),
         ),
         ("*She nods. * Yes. ~~No~~", "<p><em>She nods.</em>  Yes. <s>No</s></p>"),
+        ("她说**你好。**然后", "<p>她说<strong>你好。</strong>然后</p>"),
+        ("<span>HP</span><span>9</span><video src=a playsinline>", "<p>HP 9</p>"),
+        ("You learn <Fireball> now.", "<p>You learn &lt;Fireball&gt; now.</p>"),
+        ("获得<火球术>。<心声>好</心声>", "<p>获得&lt;火球术&gt;。 好</p>"),
         ("* a\n* b *c*", "<ul>\n<li>a</li>\n<li>b <em>c</em></li>\n</ul>"),
     ],
 )
@@ -86,6 +90,7 @@ def test_markup(reply, markup):
         "【时间：黄昏】",
         "<status_bar>HP 18. Gold 3.</status_bar>",
         "<状态栏>体力十八。</状态栏>",
+        '<div class="status-bar"><div>HP 18.</div><div>Gold 3.</div></div>',
         "<table><tr><td>HP</td></tr></table>",
     ],
 )
@@ -110,7 +115,22 @@ def test_the_voice_follows_the_language_and_not_a_name(usual, sentences, languag
 PIECES = [
     *'<>/="`~!*[]() \n|-',
     *["<b>", "</b>", "<details>", "<table>", "<td>", "<script>", "</script>", "<!--", "-->", "<%"],
-    *["<a href=x", " onclick=", "```", "```\n", "~~~\n", "hi", "雨", "![a](b)", "\\", "</article>"],
+    *[
+        "<a href=x",
+        "<Fire>",
+        "</Fire>",
+        "<span>",
+        "</span>",
+        " onclick=",
+        "```",
+        "```\n",
+        "~~~\n",
+        "hi",
+        "雨",
+        "![a](b)",
+        "\\",
+        "</article>",
+    ],
 ]
 chunks = st.lists(st.lists(st.sampled_from(PIECES), max_size=3).map("".join), max_size=12)
 
