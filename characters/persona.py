@@ -7,10 +7,11 @@ from datetime import UTC, datetime
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
-from engine.markers import annotated, display_text, filter_reply
+from engine.markers import Cast, annotated, display_text, filter_reply
 from engine.prompt import lore, wording
 from engine.prompt.layout import Prompt, Said
 from engine.prompt.macros import Macros
+from engine.prompt.template_code import unfenced
 from engine.reading import as_read
 from engine.regex_scripts import Place, Rewriter, rewritten
 from llms.choice import Choice, choose
@@ -89,9 +90,13 @@ def with_variables(macros: Macros, persona: wording.Persona) -> Macros:
     return macros.after(fixed) if has_any else macros
 
 
+def greeting_text(written: str, macros: Macros, cast: Cast) -> str:
+    return annotated(filter_reply(macros.expand_card(unfenced(written)), cast))
+
+
 def is_form(greeting: str) -> bool:
     """Whether it is only a tag, which a script would have filled."""
-    text = display_text(greeting)
+    text = display_text(unfenced(greeting))
     return "<" in text and not any(map(str.isalnum, as_read(text, tags=True)))
 
 
@@ -114,12 +119,8 @@ def preview(character: Character) -> Preview:
     )
     macros = with_variables(plain, persona)
     rewriter = Rewriter(character.scripts_for(Place.REPLY), macros.expand_card)
-    greetings = (macros.expand_card(greeting.text) for greeting in character.greetings.all()[:1])
-    history = [
-        Said("assistant", rewriter.apply(annotated(filter_reply(text, cast))))
-        for text in greetings
-        if not is_form(text)
-    ]
+    greetings = (greeting_text(first.text, macros, cast) for first in character.greetings.all()[:1])
+    history = [Said("assistant", rewriter.apply(text)) for text in greetings if not is_form(text)]
     head = wording.head_text(persona, cast, macros)
     tail = wording.reply_tail(persona, macros, suggest=choice.heeds_reminder)
     return Preview(choice, Prompt(head, "", (*history, Said("user", "Hello.")), tail))

@@ -4,9 +4,9 @@ from django.db import transaction
 
 from accounts.models import User
 from characters.models import Character
-from characters.persona import fit_of, fitted_persona, is_form, with_variables
+from characters.persona import fit_of, fitted_persona, greeting_text, is_form, with_variables
 from conversations.models import Conversation, Message
-from engine.markers import annotated, display_text, filter_reply
+from engine.markers import display_text
 
 from . import tree
 
@@ -24,7 +24,7 @@ def open_conversation(user: User, character: Character, user_name: str = "") -> 
     macros = with_variables(conversation.macros(), fitted_persona(fit_of(character)))
     greetings = []
     for greeting in character.greetings.all():
-        text = annotated(filter_reply(macros.expand_card(greeting.text), conversation.cast))
+        text = greeting_text(greeting.text, macros, conversation.cast)
         if display_text(text) and not is_form(text):
             greetings.append((greeting, text))
     with transaction.atomic():

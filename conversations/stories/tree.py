@@ -11,6 +11,7 @@ from conversations.models import Conversation, Message
 from engine.markers import cues_in, without_ephemeral
 from engine.markers.editing import with_cues_kept
 from engine.markers.lookalikes import escaped
+from engine.prompt.template_code import has_code, without_code
 from engine.regex_scripts import Place
 
 BATCH = 500
@@ -38,7 +39,12 @@ def settle(message: Message, conversation: Conversation) -> None:
     set_stage(message, conversation.character)
     message.prompt_text = None
     rewriter = conversation.rewriter(Place.REPLY if message.is_reply else Place.LINE)
-    if rewriter and (shown := message.display_text) != (told := rewriter.apply(shown).strip()):
+    # In a fence, code is on the page, and so a part of what was said.
+    hides_code = message.is_reply and has_code(message.text) and "```" not in message.text
+    if not (rewriter or hides_code):
+        return
+    told = rewriter.apply(shown := message.display_text).strip()
+    if shown != (told := without_code(told) if hides_code else told):
         kept = with_cues_kept(message.text, told or "…")  # a turn needs a line to answer
         message.prompt_text = without_ephemeral(escaped(kept)).replace("\0", "")
 
