@@ -77,16 +77,24 @@ class Fit:
         if most and (large := [e for e in self.entries if not e.is_certain and e.tokens > most]):
             note = _("Lore that is too large ever to fire in %(window)s tokens: %(names)s.")
             notes.append(self._with_window(note, large, certain + max(e.tokens for e in large)))
+        greetings = self.character.greetings.values_list("text", flat=True)
+        longest = max((estimate_tokens(without_code(text)) for text in greetings), default=0)
+        if most and longest > most:
+            note = _(
+                "A greeting is too long for %(window)s tokens, so the model sees only its end."
+            )
+            notes.append(self._with_window(note, (), certain + longest))
         return notes
 
     def cost_note(self) -> str:
         always = self._tokens_of(_TAIL) + sum(e.tokens for e in self.kept if e.is_shallow)
         at_times = sum(e.tokens for e in self.entries if e.is_shallow and not e.is_certain)
-        note = _(
-            "Its notes and shallow lore come last in the prompt, where nothing is cached: about "
-            "%(always)s tokens on every turn, and up to %(more)s more when keys appear."
-        )
-        return note % {"always": always, "more": at_times} if always or at_times else ""
+        costs = [
+            _("About %s tokens on every turn.") % always if always else "",
+            _("Up to %s tokens when keys appear.") % at_times if at_times else "",
+        ]
+        note = _("Its notes and shallow lore come last in the prompt, where nothing is cached.")
+        return " ".join(filter(None, [note, *costs])) if always or at_times else ""
 
     @cached_property
     def _certain(self) -> list[Lore]:

@@ -29,10 +29,13 @@ CARD_FIELDS = ("description", "personality", "scenario")
 
 _BRACES = re.compile(r"(\{\{(?!\{)|\}\})")
 _ANGLE_NAME = re.compile(r"<(bot|char|user)>", re.I)
-_CALL = re.compile(r"\s*#?(//|/if|[a-z_]+)(?:(\s*::?|\s+|(?<=//))(.*))?", re.I | re.S)
+_CALL = re.compile(
+    r"\s*#?(//|/if|time_utc[+-]\d+|[a-z_]+)(?:(\s*::?|\s+|(?<=//))(.*))?", re.I | re.S
+)
 _SHORTHAND = re.compile(r"\s*[.$]([\w-]+)\s*(?:=(?!=)(.*))?", re.S)
 _DICE = re.compile(r"(?:(\d{0,3})d)?(\d{1,6})([+-]\d{1,6})?", re.I)
 _VARIABLE = re.compile(r"(set|get|add|inc|dec|has|delete)(?:global)?var")
+_SPACED = ("datetimeformat", "banned")  # macros of SillyTavern's that are written with a space
 _TRIM = "\0"  # which no stored text has
 # Spelled out, because strftime's names follow the process's locale.
 _DAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
@@ -161,7 +164,7 @@ class _Expansion:
             return result
         # `{{current place}}` is a blank for the model to fill in, and no macro.
         is_marker = any(name.upper() in marker.spellings for marker in MARKERS.values())
-        if self._removes and not is_marker and (joint or not argument):
+        if self._removes and not is_marker and (joint or not argument or name in _SPACED):
             self.removed[call[1]] = None
             return ""
         return None
