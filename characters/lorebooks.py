@@ -32,9 +32,11 @@ def separate_books(owner: User | None) -> QuerySet[Lorebook]:
 
 
 def find_book(name: str, owner: User | None) -> Lorebook | None:
-    names = separate_books(owner).values_list("pk", "name")
-    found = next((pk for pk, known in names if plain(known) == plain(name)), 0)
-    return Lorebook.objects.filter(pk=found).first()
+    """By its name, or else by the one that it came with, which is how cards and chats know it."""
+    rows, wanted = separate_books(owner).values_list("pk", "name", "origin"), plain(name)
+    found = [pk for pk, now, _was in rows if plain(now) == wanted]
+    found += [pk for pk, _now, was in rows if was and plain(was) == wanted]
+    return Lorebook.objects.filter(pk__in=found[:1]).first()
 
 
 def entries_of(rows: QuerySet[LoreEntry]) -> list[Entry]:
@@ -55,7 +57,9 @@ def import_book(
     name = (awaited.get(plain(read.name)) or upload.stem or read.name or "Lore")[:MAX_BOOK_NAME]
     entries = _with_its_settings(read)
     own_name = name if moving else _name_for(name, entries, owner)
-    book = find_book(own_name, owner) or Lorebook(name=own_name, owner=owner, source=read.source)
+    book = find_book(own_name, owner) or Lorebook(
+        name=own_name, origin=own_name, owner=owner, source=read.source
+    )
     if book.pk is None and separate_books(owner).count() >= MAX_BOOKS:
         raise FileError(_("You can have {} lorebooks at most.").format(MAX_BOOKS))
     had, by_digest = set(book.arrived), [(_digest([e.keys, e.content]), e) for e in entries]

@@ -39,6 +39,7 @@ def import_personas(
         persona = PlayerPersona(
             owner=user,
             name=name,
+            origin=key[:255],
             description=description[:MAX_DESCRIPTION],
             is_default=is_default and not user.personas.filter(is_default=True).exists(),
         )

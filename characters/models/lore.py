@@ -68,6 +68,9 @@ class Lorebook(models.Model):
     )
     is_everywhere = models.BooleanField(_("use in all my stories"), default=False)
     source = models.JSONField(default=dict, blank=True, editable=False)  # as imported, for export
+    origin = models.CharField(
+        max_length=MAX_BOOK_NAME, blank=True, editable=False
+    )  # name at import
     # A digest of each entry that a library brought, so that a second run undoes no deletion.
     arrived = models.JSONField(default=list, blank=True, editable=False)
 

@@ -32,6 +32,9 @@ class PlayerPersona(models.Model):
     )
     image = models.FileField(_("picture"), upload_to=picture_path, blank=True)
     is_default = models.BooleanField(_("use in new stories"), default=False)
+    origin = models.CharField(
+        max_length=255, blank=True, editable=False
+    )  # SillyTavern's key for it
 
     class Meta:
         ordering = ("pk",)

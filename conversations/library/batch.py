@@ -20,6 +20,7 @@ from conversations import tasks
 from conversations.library import moves
 from conversations.library.keeping import keep
 from conversations.stories.importing import import_chat
+from engine.files.card import is_same_card
 from engine.files.chat import Chat, read_chats
 from engine.files.documents import FileError
 from engine.files.fields import Fields
@@ -81,7 +82,8 @@ class Batch:
         character = importing.import_card(upload, None if self._shared else self._user)
         self._imported.append(character)
         alike = Character.objects.filter(owner=character.owner, name=character.name)
-        if alike.filter(description=character.description).count() > 1:
+        others = alike.exclude(pk=character.pk).values_list("card", flat=True)
+        if any(is_same_card(other, character.card) for other in others.iterator(20)):
             upload.warnings.add(_("One just like it was here already, so now there are two."))
         facts = {"name": character.name, "count": character.lore.count()}
         result.summary = _("%(name)s is ready. Lore entries: %(count)s.") % facts

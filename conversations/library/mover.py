@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from accounts.models import User
 from characters import importing
-from characters.access import playable, require_room_for_private
+from characters.access import is_veiled, playable, require_room_for_private, why_veiled
 from characters.lorebooks import find_book, import_book
 from characters.models import Character, Lorebook
 from characters.personas import import_personas
@@ -22,7 +22,7 @@ from conversations.stories.deleting import delete_conversation
 from conversations.stories.importing import import_chat
 from engine.files import library
 from engine.files.archives import MAX_UNPACKED_BYTES
-from engine.files.card import card_fields
+from engine.files.card import card_fields, is_same_card
 from engine.files.chat import read_chat
 from engine.files.documents import MAX_JSON_BYTES, FileError, Warnings, read_documents
 from engine.files.fields import Fields
@@ -51,9 +51,10 @@ class Mover:
         self._settings, self._settings_problem = self._read_settings()
         books = self._settings.within("world_info_settings").within("world_info")
         self._global_books = books.texts("globalSelect")
-        links = books.get("charLore")
-        linked = (Fields(link, Warnings()) for link in links) if isinstance(links, list) else ()
-        self._extra_books = {link.text("name"): link.texts("extraBooks") for link in linked}
+        links = _each(books.get("charLore"))
+        self._extra_books = {link.text("name"): link.texts("extraBooks") for link in links}
+        overrides = _each(self._settings.within("extension_settings").get("expressionOverrides"))
+        self._wearers = {override.text("path"): override.text("name") for override in overrides}
 
     def steps(self) -> list[Step]:
         """The same list on every run, in which whatever is linked to comes first."""
@@ -112,24 +113,26 @@ class Mover:
         upload = self._upload(path).require(Kind.CARD)
         document = next(each for each in upload.documents if isinstance(each, dict))
         fields, origin = card_fields(document, Warnings()), _origin(upload.stem)
-        name, description = fields.text("name", "char_name"), fields.text("description")
+        name = fields.text("name", "char_name")
         known = Character.objects.filter(owner=self._owner)
         # One that was imported by itself is known by its words.
-        twins = known.filter(origin="", name=name, description=description).exclude(card={})
+        twins = (c for c in known.filter(origin="", name=name) if is_same_card(c.card, document))
         so_named = known.filter(origin=origin)
-        found = next((c for c in so_named if _name_in(c) == name), None) or twins.first()
+        found = next((c for c in so_named if _name_in(c) == name), None) or next(twins, None)
         # Another library may have had another card under this file's name.
         queued(so_named.exclude(pk=found.pk if found else 0).update, origin="")
         if found:
             queued(known.filter(pk=found.pk).update, origin=origin)
             self.report.already += 1
-            if card_fields(found.card, Warnings()).text("description") != description:
+            if not is_same_card(found.card, document):
                 warnings.add(_("It has changed since it was imported. The one here is kept."))
             return
         if self._owner:
             require_room_for_private(self._owner)
         character = importing.import_card(upload, self._owner, origin=origin)
         warnings += upload.warnings
+        if is_veiled(character, self._user):
+            warnings.add(why_veiled())
         for book_name in self._extra_books.get(upload.stem, ()):
             if book := find_book(book_name, self._owner) or find_book(book_name, self._user):
                 queued(book.characters.add, character)
@@ -140,7 +143,8 @@ class Mover:
 
     def _expressions(self, path: str, warnings: Warnings) -> None:
         folder = path.removeprefix("characters/")
-        character = self._character(folder, by_name=Character.objects.filter(owner=self._owner))
+        wearer = self._wearers.get(folder, folder)
+        character = self._character(wearer, by_name=Character.objects.filter(owner=self._owner))
         # A card's cover does not count as its neutral expression.
         had = {p.name for p in character.pictures.all() if p.source.get("name") != "main"}
         paths = self._layout.expressions[folder]
@@ -222,6 +226,10 @@ class Mover:
 
     def _upload(self, path: str) -> Upload:
         return recognise(self._read(path), path)
+
+
+def _each(listed: object) -> list[Fields]:
+    return [Fields(item, Warnings()) for item in listed] if isinstance(listed, list) else []
 
 
 def _origin(name: str) -> str:

@@ -44,15 +44,19 @@ def import_chat(
     origin: str = "",
 ) -> Conversation:
     extras = chat.extras or StoryExtras(
-        title, persona=chat.user_name, summary=chat.summary, summarised=chat.summarised
+        title, chat.scenario, chat.user_name, summary=chat.summary, summarised=chat.summarised
     )
+    if chat.scenario and not chat.extras:
+        warnings.add(_("This chat's own scenario is now a pinned fact, beside the character's."))
+    namesakes = user.personas.filter(name=extras.persona)
     conversation = Conversation(
         id=uuid.uuid4(),
         owner=user,
         character=character,
         title=extras.title[:120],
         user_name=chat.user_name or user.story_name,
-        persona=user.personas.filter(name=extras.persona).first(),
+        persona=namesakes.filter(origin=chat.persona_key.replace("\0", "")).first()
+        or namesakes.first(),
         note=chat.note[:MAX_NOTE],
         facts=extras.facts[:MAX_NOTE],
         offers_bubbles=extras.offers_bubbles,

@@ -220,3 +220,10 @@ def _assets(
             )
         )
     return assets, remote
+
+
+def is_same_card(one: Json, other: Json) -> bool:
+    """By its words, since SillyTavern writes dates and settings into a card as it is used."""
+    cards = [card_fields(document, Warnings()) for document in (one, other)]
+    names = ("name", "description", "personality", "scenario", "first_mes")
+    return all(cards[0].text(name) == cards[1].text(name) for name in names)

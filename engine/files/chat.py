@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from typing import Any
+from urllib.parse import unquote
 
 from dateutil import parser as dates
 
@@ -55,6 +56,8 @@ class Chat:
     extras: StoryExtras | None = None  # in a file from here
     summary: str = ""  # SillyTavern's, of the first `summarised` exchanges
     summarised: int = 0
+    persona_key: str = ""  # the name of its picture, which tells namesakes apart
+    scenario: str = ""  # this chat's own
 
 
 def read_chats(upload: Upload) -> list[Chat]:
@@ -95,6 +98,8 @@ def read_chat(upload: Upload) -> Chat:
     metadata = header.within("chat_metadata")
     ours = metadata.within(NAMESPACE)
     metadata.data.pop(NAMESPACE, None)
+    if metadata.text("mes_example") or metadata.text("system_prompt"):
+        warnings.add(_("This chat's own instructions and examples are kept, but not used."))
     return Chat(
         header.data,
         name(True, "user_name"),
@@ -104,7 +109,15 @@ def read_chat(upload: Upload) -> Chat:
         StoryExtras.read(ours) if ours.data else None,
         summary,
         summarised,
+        metadata.text("persona") or _avatar_of_player(lines),
+        metadata.text("scenario"),
     )
+
+
+def _avatar_of_player(lines: list[Fields]) -> str:
+    """As `User Avatars/a.png`, or `/thumbnail?type=persona&file=a.png`."""
+    last = next((line for line in reversed(lines) if line.flag("is_user")), None)
+    return unquote(re.split("[/=]", last.text("force_avatar"))[-1]) if last else ""
 
 
 def read_date(value: Any) -> datetime | None:

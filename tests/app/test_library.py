@@ -11,11 +11,11 @@ from django.core.management import CommandError, call_command
 from django.utils import timezone
 
 from characters.files import read
-from characters.models import Character, LoreEntry
+from characters.models import Character, Lorebook, LoreEntry
 from conversations.library import moves, parts
 from conversations.library.mover import Mover
 from conversations.models import Conversation, Move
-from tests.support.cards import as_png, as_zip, card
+from tests.support.cards import as_chat, as_json, as_png, as_zip, card, picture, said
 from tests.support.library import SECRET, chat, small_library, world, write_folder
 from tests.support.turns import play, story
 
@@ -136,6 +136,7 @@ def test_a_second_run_undoes_no_deletion_and_contradicts_no_lore(run):
     run({"worlds/W.json": world("Kettle is red.", "Cups are chipped.", "Tea is hot.")})
     LoreEntry.objects.filter(keys="Cups").delete()
     LoreEntry.objects.filter(keys="Tea").update(content="Tea is cold.")
+    Lorebook.objects.update(name="Renamed")
     changed = world("Kettle is blue.", "Cups are chipped.", "Tea is hot.", "Milk is off.")
     assert "switched off" in run({"worlds/W.json": changed})["warnings"][0]
     assert dict(LoreEntry.objects.values_list("content", "enabled")) == {
@@ -152,3 +153,24 @@ def test_a_cards_stale_copy_of_its_book_is_kept_but_not_used(run):
     run({"worlds/W.json": world("Kettle is blue."), "characters/Ida.png": ida})
     lore = dict(LoreEntry.objects.values_list("content", "enabled"))
     assert lore == {"Kettle is blue.": True, "Kettle is red.": False}
+
+
+def test_a_chat_keeps_its_own_persona_and_scenario_and_a_card_its_borrowed_faces(run):
+    settings = {
+        "power_user": {"personas": {"knight.png": "Alex", "a wizard.png": "Alex"}},
+        "extension_settings": {"expressionOverrides": [{"name": "Ida", "path": "Sprites"}]},
+    }
+    line = said(
+        "Hi.", True, name="Alex", force_avatar="/thumbnail?type=persona&file=a%20wizard.png"
+    )
+    files = {
+        "settings.json": as_json(settings),
+        "characters/Ida.png": as_png(chara=card(tags=["NSFW"])),
+        "characters/Sprites/joy.png": picture(),
+        "chats/Ida/a.jsonl": as_chat(line, header={"chat_metadata": {"scenario": "On a raft."}}),
+    }
+    warnings = " ".join(run(files, "--user", "sam")["warnings"])
+    tale = Conversation.objects.get()
+    assert (tale.persona.origin, tale.facts) == ("a wizard.png", "On a raft.")
+    assert "joy" in tale.character.pictures_by_name
+    assert "pinned fact" in warnings and "turned off on this site" in warnings

@@ -12,8 +12,11 @@ from characters.models import Character, Lorebook
 from conversations.library.batch import Batch
 from conversations.models import Conversation
 from conversations.stories.opening import open_conversation
+from conversations.stories.showing import Shower
 from engine.files.documents import Warnings
 from engine.files.recognise import recognise
+from engine.markers import Text
+from engine.speech.sentences import split_sentences
 from tests.support.cards import as_chat, as_json, as_zip, card, imported, said
 from tests.support.library import world
 from tests.support.turns import play, regenerate, story
@@ -357,3 +360,37 @@ def test_a_players_chat_cannot_call_for_a_book_of_the_sites(send, player):
     mine, _ = imported(card(), owner=player)
     send(("chat.jsonl", as_chat(said("Hello."), header=header)), chosen=mine)
     assert not Conversation.objects.get().lorebooks.exists()
+
+
+def test_a_greeting_that_is_a_fenced_page_shows_its_words(begin):
+    page = "```html\n<!DOCTYPE html><style>p{}</style><div>Welcome</div><script>x()</script>\n```"
+    conversation, _ = begin(card(first_mes=page))
+    assert Shower(conversation)("assistant", story(conversation)[0]).words == "Welcome"
+
+
+def test_code_that_a_reply_hides_is_not_sent_back(begin, model):
+    conversation, _ = begin(card())
+    model.will('"Ok." <script>var SCR</script><% TPL %> Fin.')
+    play(conversation, "One.")
+    play(conversation, "Two.")
+    prompt = json.dumps(model.reply_prompts[-1])
+    assert "Fin." in prompt and "SCR" not in prompt and "TPL" not in prompt
+
+
+def test_a_status_block_that_a_script_restyles_is_shown_and_not_spoken(begin):
+    script = {"findRegex": "<status>(.*)</status>", "replaceString": "<div>$1</div>"}
+    scripts = [script | {"placement": [2], "markdownOnly": True}]
+    conversation, _ = begin(card(extensions={"regex_scripts": scripts}))
+    shown = Shower(conversation)("assistant", "Sit.\n<status>HP nine.</status>")
+    assert shown.words == "Sit. HP nine."
+    assert [sentence.text for sentence in split_sentences([Text(shown.text)])] == ["Sit."]
+
+
+def test_a_greeting_that_does_not_fit_is_named_at_import(begin, window):
+    window(4096)
+    assert "A greeting is too long for 4,096 tokens" in begin("card-long-greeting")[1]
+
+
+def test_only_the_same_card_is_called_a_twin(send):
+    cards = [("a.json", as_json(card(description="", first_mes=first))) for first in "ABA"]
+    assert ["now there are two" in str(each.warnings) for each in send(*cards)] == [0, 0, 1]
