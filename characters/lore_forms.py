@@ -10,6 +10,7 @@ from engine.matching import split_keys
 from .access import editable, playable
 from .models import Lorebook, LoreEntry
 from .models.lore import KEY_FIELDS, validate_keys
+from .namesakes import numbering_namesakes
 from .widgets import TextBox
 
 
@@ -61,6 +62,8 @@ class OwnBookForm(MergingModelForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        book, characters = self.instance, self.fields["characters"]
+        book = self.instance
+        characters: Any = self.fields["characters"]
         known = playable(book.owner) | editable(book.owner).defer("card")
-        characters.queryset = known.exclude(pk=book.home_id or 0).order_by("name")  # type: ignore[attr-defined]
+        characters.queryset = known.exclude(pk=book.home_id or 0).order_by("name", "pk")
+        characters.label_from_instance = numbering_namesakes(characters.queryset)

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from characters.fields import StoryFormField
 from characters.models import Lorebook
+from characters.namesakes import numbering_namesakes
 from characters.widgets import TextBox
 from common.merging import SEEN, MergingForm
 
@@ -23,6 +24,7 @@ class StoryForm(MergingForm, forms.ModelForm[Conversation]):
         super().__init__(*args, **kwargs)
         persona: Any = self.fields["persona"]
         persona.queryset = self.instance.owner.personas.all()
+        persona.label_from_instance = numbering_namesakes(persona.queryset)
         persona.empty_label = _("Yourself")
         books: Any = self.fields["lorebooks"]
         own = self.instance.owner.lorebooks.filter(home=None)

@@ -12,6 +12,7 @@ from accounts.access import signed_in
 from characters import revisions
 from characters.lore_forms import LoreForm
 from characters.models import Character, Lorebook, LoreEntry
+from characters.namesakes import numbering_namesakes
 from characters.widgets import text_boxes
 from common.admin import SharedAdmin, SharedInline
 
@@ -55,7 +56,9 @@ class LorebookAdmin(SharedAdmin[Lorebook]):
 
     def formfield_for_manytomany(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         shared = Character.objects.filter(owner=None).defer("card")
-        return super().formfield_for_manytomany(db_field, request, queryset=shared, **kwargs)
+        field: Any = super().formfield_for_manytomany(db_field, request, queryset=shared, **kwargs)
+        field.label_from_instance = numbering_namesakes(shared)
+        return field
 
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         """A character's own goes with that character."""

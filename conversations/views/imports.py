@@ -1,7 +1,6 @@
 """One page takes every kind of file, several at a time, and says what became of each."""
 
 import secrets
-from collections import Counter
 from contextlib import suppress
 
 from django.core.cache import cache
@@ -16,6 +15,7 @@ from accounts.access import signed_in
 from accounts.models import User
 from characters.access import editable, playable
 from characters.models import Character
+from characters.namesakes import numbered
 from common.once import ONCE, REMEMBERED_SECONDS
 from conversations.library.batch import Batch, Result
 from engine.files.library import FOLDERS
@@ -35,7 +35,7 @@ def import_files(request: HttpRequest) -> HttpResponse:
     if slug and chosen is None:
         gone = _("The character that you chose is no longer here, so nothing was imported.")
         return _page(request, [Result("", error=gone)])
-    shared = publishes(request)
+    shared = _publishes(request)
     results = Batch(user, chosen, shared=shared).run(request.FILES.getlist("files"))
     if len(results) == 1 and results[0].is_library:
         return redirect(results[0].url)
@@ -46,7 +46,7 @@ def import_files(request: HttpRequest) -> HttpResponse:
     return _page(request, results)
 
 
-def publishes(request: HttpRequest) -> bool:
+def _publishes(request: HttpRequest) -> bool:
     """The choice is remembered, since publishing by accident is the worse slip."""
     user = signed_in(request)
     user.imports_privately = "private" in request.POST
@@ -79,14 +79,12 @@ def _targets(user: User) -> QuerySet[Character]:
 def _choices(user: User) -> dict[str, list[tuple[str, str]]]:
     """Slugs and labels, in groups by what each character can be given."""
     characters = list(_targets(user).order_by("name", "pk").values_list("slug", "name", "owner"))
-    namesakes: Counter[str] = Counter()
     changeable = set(editable(user).values_list("slug", flat=True))
+    characters.sort(key=lambda row: row[0] not in changeable)
+    private = f" · {_('Private')}" * user.has_perm("characters.change_character")  # who has both
+    labels = numbered(name + (private if owner else "") for _slug, name, owner in characters)
     groups: dict[str, list[tuple[str, str]]] = {}
-    for slug, name, owner in sorted(characters, key=lambda row: row[0] not in changeable):
+    for (slug, _name, _owner), label in zip(characters, labels, strict=True):
         group = _("Lore, pictures and chats") if slug in changeable else _("Chats only")
-        if owner and user.has_perm("characters.change_character"):  # who has both kinds here
-            name = f"{name} · {_('Private')}"
-        namesakes[name] += 1
-        label = f"{name} ({namesakes[name]})" if namesakes[name] > 1 else name
         groups.setdefault(group, []).append((slug, label))
     return groups

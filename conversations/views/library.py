@@ -17,7 +17,6 @@ from conversations.library import moves, parts
 from conversations.library.report import Report
 from conversations.models import Move
 
-from .imports import publishes
 from .sheets import done, refused
 
 
@@ -30,7 +29,7 @@ def begin(request: HttpRequest) -> HttpResponse:
             request.POST.get("name", "").replace("\0", ""),
             int(size) if size.isdecimal() else 0,
             is_folder="folder" in request.POST,
-            shared=publishes(request),
+            shared="publish" in request.POST and user.has_perm("characters.add_character"),
         )
     except Refusal as refusal:
         return refused(refusal)

@@ -41,7 +41,8 @@ async function send(content, name, folder) {
   section.scrollIntoView({ block: "nearest" });
   addEventListener("beforeunload", warn);
   try {
-    const fields = { name, folder, size: content.size, private: form.elements.private?.checked };
+    const publish = document.getElementById("publish-library")?.checked;
+    const fields = { name, folder, size: content.size, publish };
     const { url, partBytes } = await (await post(section.dataset.url, fields)).json();
     for (let start = 0; start < content.size; start += partBytes) {
       const part = content.slice(start, start + partBytes);
@@ -58,7 +59,7 @@ async function send(content, name, folder) {
 }
 
 section.addEventListener("change", async ({ target: input }) => {
-  const files = [...input.files];
+  const files = [...(input.files ?? [])];
   if (!files.length) return;
   if (input.webkitdirectory) {
     await send(bundle(files), files[0].webkitRelativePath.split("/")[0], true);

@@ -105,3 +105,28 @@ def test_tags_and_scripts_while_streaming_and_after_a_reload(open_chat, model):
         expect(page.locator(".user .prose")).to_have_text("<b>Hello</b>")
         assert "trust" not in page.content() and "secret" not in page.content()
         page.reload()
+
+
+def test_an_editors_library_is_private_unless_they_publish_it(visit, owner):
+    for name in ("Private", "Public"):
+        page = visit(owner, "/import/")
+        page.get_by_label("Publish its characters").set_checked(name == "Public")
+        backup = as_zip({"characters/a.png": as_png(chara=card(name=name))})
+        page.get_by_label("backup zip").set_input_files(
+            {"name": "a.zip", "mimeType": "", "buffer": backup}
+        )
+        expect(page.locator("h1")).to_have_text("You have moved in")
+    owners = dict(Character.objects.values_list("name", "owner"))
+    assert owners == {"Private": owner.pk, "Public": None}
+
+
+def test_a_book_finds_its_character_among_many(visit, player):
+    cards = [imported(card(name=name), owner=player)[0] for name in [*"ABCDEFGH", "Orla", "Orla"]]
+    book = player.lorebooks.create(name="Sea")
+    page = visit(player, book.get_absolute_url())
+    page.get_by_label("Find a character").fill("orl")
+    expect(page.locator("#id_characters label:visible")).to_have_text(["Orla", "Orla (2)"])
+    page.get_by_label("Orla (2)").check()
+    button(page, "Save").click()
+    expect(page.locator("#id_characters label").first).to_have_text("Orla (2)")
+    assert book.characters.get() == cards[-1]
