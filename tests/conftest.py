@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 from django.conf import settings as django_settings
 from django.core.cache import cache
+from django.core.management.commands import flush
 from django.db import connection, connections
 from django.utils import translation
 from hypothesis import HealthCheck
@@ -62,7 +63,8 @@ def pytest_collection_modifyitems(items):
 
 
 def _delete_rows(operations, style, tables, **options):
-    kept = ("django_content_type", "auth_permission")  # the shared server remembers their ids
+    # The shared server remembers the ids of these, and making them again would slow every test.
+    kept = ("django_content_type", "auth_permission", "auth_group", "auth_group_permissions")
     return [f'DELETE FROM "{table}"' for table in tables if table not in kept]
 
 
@@ -74,6 +76,7 @@ def django_db_setup(django_db_setup, django_db_blocker):
     with pytest.MonkeyPatch.context() as patch:
         # PostgreSQL's TRUNCATE can deadlock with a server that is still reading.
         patch.setattr(connection.ops.__class__, "sql_flush", _delete_rows)
+        patch.setattr(flush, "emit_post_migrate_signal", lambda *arguments, **options: None)
         yield
     with django_db_blocker.unblock():
         run(in_database(connections.close_all))

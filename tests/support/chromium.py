@@ -12,7 +12,9 @@ PHONE = {"viewport": {"width": 390, "height": 780}, "is_mobile": True, "has_touc
 
 def launch(playwright, *flags):
     """The machine's Chromium, else Playwright's own, fetched if need be. None if there is none."""
-    names = (os.environ.get("CHROMIUM", "chromium"), "chromium-browser", "google-chrome")
+    # The headless shell opens a page in half the time.
+    usual = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome")
+    names = filter(None, (os.environ.get("CHROMIUM"), *usual))
     path = next(filter(None, map(shutil.which, names)), None)
     if path is None and not os.path.exists(playwright.chromium.executable_path):
         subprocess.run(
