@@ -1,0 +1,59 @@
+"""Which passages are worth their tokens, given how well each matches a line."""
+
+import math
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+MAX_TERMS = 32  # of one line: its rarest
+MAX_POSTINGS = 6000  # passages that are scored for one line
+COMMON = 0.08  # a word in more of a story's passages than this share tells nothing
+STANDS_OUT = 3.0  # the least score of a best passage: about one word that is in 1 of 20
+WORTH_ADDING = 0.2  # of the best score
+# An answer often follows the message that has the question's words, and has none of them itself.
+NEIGHBOURS = {-2: 0.3, -1: 0.4, 1: 0.6, 2: 0.4}
+NAMED_SPEAKER = 2
+LABEL_TOKENS = 3
+
+
+class Candidate(NamedTuple):
+    id: int
+    depth: int
+    tokens: int
+    role: str  # empty for a chapter
+
+
+def weights_of(
+    terms: Mapping[str, float], counts: Mapping[str, int], passages: int
+) -> dict[str, float]:
+    """By how rare each is in this story, which no database's own ranking knows."""
+    weights, postings = {}, 0
+    for term in sorted(filter(counts.get, terms), key=counts.__getitem__)[:MAX_TERMS]:
+        count = counts[term]
+        if (postings := postings + count) > MAX_POSTINGS or count > max(3, passages * COMMON):
+            break
+        weights[term] = terms[term] * math.log(1 + (max(passages, 100) - count) / (count + 0.5))
+    return weights
+
+
+def choose(
+    candidates: Sequence[Candidate], matches: Mapping[int, float], tokens: int, speaker: str = ""
+) -> list[Candidate]:
+    """`candidates` are in story order, and so is the result. `speaker` is a role that was named."""
+    scores = [matches.get(candidate.id, 0.0) for candidate in candidates]
+    if max(scores, default=0) < STANDS_OUT:
+        return []
+    spread = scores.copy()
+    for index, candidate in enumerate(candidates):
+        for step, share in NEIGHBOURS.items() if scores[index] and candidate.role else ():
+            other = candidates[index + step] if 0 <= index + step < len(candidates) else None
+            if other and other.role and abs(other.depth - candidate.depth) <= abs(step):
+                spread[index + step] += share * scores[index]
+    for index, candidate in enumerate(candidates):
+        spread[index] *= NAMED_SPEAKER if speaker and candidate.role == speaker else 1
+    chosen, least = [], max(spread) * WORTH_ADDING
+    for index in sorted(range(len(candidates)), key=lambda index: (-spread[index], -index)):
+        cost = candidates[index].tokens + LABEL_TOKENS
+        if spread[index] >= least and candidates[index].tokens and cost <= tokens:
+            tokens -= cost
+            chosen.append(index)
+    return [candidates[index] for index in sorted(chosen)]

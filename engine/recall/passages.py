@@ -1,0 +1,38 @@
+"""Cuts a message into the pieces that are recalled, since a reply can run to pages."""
+
+import re
+from collections.abc import Iterator
+
+from engine.markers import display_text
+from engine.prompt.tokens import estimate_tokens
+from engine.tags import Code, Words, pieces_of
+
+WHOLE_TOKENS = 130  # a message up to this size is one passage
+PASSAGE_TOKENS = 75
+
+_SENTENCE = re.compile(
+    r".{1,200}?(?:[。！？\n]+|[.!?…]+(?=[\"'”’*_)]*\s)|\Z)[\"'”’」』*_)）]*\s*|.{1,200}\s|.{1,100}",
+    re.S,
+)
+
+
+def words_of(stored: str) -> str:
+    """What a reader saw. Passages are places in this."""
+    text = display_text(stored)
+    if "<" not in text:
+        return text
+    pieces = pieces_of(text)
+    return "".join(p.text if isinstance(p, Words | Code) else " " for p in pieces)
+
+
+def passages_of(words: str) -> Iterator[tuple[int, int, int]]:
+    """Each one's start, end and tokens. There is always at least one."""
+    start, tokens, left = 0, 0, estimate_tokens(words)
+    if left > WHOLE_TOKENS:
+        for sentence in _SENTENCE.finditer(words):
+            size = estimate_tokens(sentence[0])
+            if tokens and tokens + size > PASSAGE_TOKENS and left > PASSAGE_TOKENS / 3:
+                yield start, sentence.start(), tokens
+                start, tokens = sentence.start(), 0
+            tokens, left = tokens + size, left - size
+    yield start, len(words), estimate_tokens(words[start:])
