@@ -31,6 +31,10 @@ class Said:
     def tokens(self) -> int:
         return estimate_tokens(self.block) + MESSAGE_OVERHEAD
 
+    @property
+    def own_tokens(self) -> int:
+        return estimate_tokens(self.text) + MESSAGE_OVERHEAD
+
 
 @dataclass(frozen=True)
 class ChatMessage:
@@ -70,12 +74,15 @@ class Prompt:
         )
 
 
-def memory_text(summary: str, facts: str, lore: Sequence[str], *, was_cut: bool) -> str:
+def memory_text(
+    summary: str, facts: str, lore: Sequence[str], *, was_cut: bool, chapters: Sequence[str] = ()
+) -> str:
     parts = list(map(_lore_block, lore))
     if facts:
         parts.append(f"[Established facts:\n{facts}]")
     if summary:
         parts.append(f"[The story so far:\n{summary}]")
+    parts += [f"[A recent chapter:\n{chapter}]" for chapter in chapters]
     if was_cut:
         parts.append(RESUMING)
     return BLOCK_GAP.join(parts)
