@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from engine.markers import Event, Text
+from engine.markers import STATE, Cue, Event, Text
 from engine.regex_scripts import Rewriter, RewrittenStream
 
 
@@ -14,6 +14,7 @@ class ShownEvents:
         shown = [
             Text(self._stream.feed(event.text)) if isinstance(event, Text) else event
             for event in events
+            if not (isinstance(event, Cue) and event.marker == STATE.name)
         ]
         shown += [Text(self._stream.feed("", is_last=True))] if is_last else []
         return [event for event in shown if event != Text("")]

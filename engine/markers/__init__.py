@@ -3,7 +3,7 @@
 from .events import Cue, Event, Suggestions, Text
 from .filter import ReplyFilter, filter_reply, without_ephemeral
 from .guard import contains_ephemeral
-from .registry import MARKERS, MOTIONS, POSE, SHOW, SUGGEST, Cast, Marker, cue_name
+from .registry import MARKERS, MOTIONS, POSE, SHOW, STATE, SUGGEST, Cast, Marker, cue_name
 from .stored import annotated, cues_in, display_text, read_stored, without_cues
 
 __all__ = [
@@ -11,6 +11,7 @@ __all__ = [
     "MOTIONS",
     "POSE",
     "SHOW",
+    "STATE",
     "SUGGEST",
     "Cast",
     "Cue",

@@ -120,6 +120,25 @@ class CueBody(Body):
         self.unread = space + rest
 
 
+class StateBody(Body):
+    """One that is left open ends at the next marker, or with its paragraph."""
+
+    def take(self, char: str) -> bool:
+        is_bare = not self._brackets
+        ends = char == "\n" and (is_bare or self.text.endswith("\n"))
+        if not self.closed and (ends or plain(char) == "{"):
+            self.unread = char * (1 + (ends and not is_bare))
+            return self._close(spare=0)
+        return super().take(char)
+
+    @property
+    def whole_pairs(self) -> str:
+        """Of one that was cut short, the last is not."""
+        return (
+            self.text if self.closed and len(self.text) < MAX_BODY else self.text.rpartition("|")[0]
+        )
+
+
 class ReasoningBody(Body):
     def __init__(self, tag: str) -> None:
         super().__init__()

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 import regex
 
 from . import openers
-from .bodies import BareListBody, Body, CueBody, InventedBody, ListBody, ReasoningBody
+from .bodies import BareListBody, Body, CueBody, InventedBody, ListBody, ReasoningBody, StateBody
 from .events import Cue, Event, Suggestions
 from .guard import contains_ephemeral, plain
 from .openers import EMPTY_LIST, LINE_START, REMOVED, SENTENCE_START, SHORT_LIST
 from .options import MAX_OPTIONS, read_options
 from .output import Output
-from .registry import MARKERS, POSE, SHOW, Cast, Marker, cue_name
+from .registry import MARKERS, POSE, SHOW, STATE, Cast, Marker, cue_name
+from .state import read_changes, spelt
 from .stored import annotated, display_text
 
 MAX_HELD = 256  # characters that wait to become a marker, at most
@@ -65,7 +66,7 @@ class ReplyFilter:
         while body := self._body:
             if isinstance(body, CueBody) and not body.closed:
                 body.abandon()
-            body.closed |= isinstance(body, BareListBody) and not cut_off
+            body.closed |= isinstance(body, BareListBody | StateBody) and not cut_off
             self._end_body(body)
         while self._held and openers.CUT_SHORT.fullmatch(self._held[-1].seen):
             self._held.pop()
@@ -147,6 +148,12 @@ class ReplyFilter:
         elif match["cue"]:
             self._body = CueBody(MARKERS[match["marker"].upper()], brackets)
             self._read(first)
+        elif self._cast.tracks_state and (match["state"] or match["possible_state"]):
+            self._body = StateBody(brackets)
+            self._read(_after_colon(held.written) if first else "")
+        elif match["possible_state"]:
+            self._held.append(held)
+            self._release()
         elif match["possible_cue"] or match["bare_cue"]:
             usual = SHOW if cue_name(match["name"]) in self._cast.pictures else POSE
             if self._cue(MARKERS.get((match["marker"] or "").upper(), usual), match["name"]):
@@ -165,7 +172,7 @@ class ReplyFilter:
             name = self._cast.user if match["name"].lower() == "user" else self._cast.character
             self._read("".join(c for c in _UNSTORABLE.sub("", name) if plain(c) not in _BRACKETS))
             self._spare_closers = brackets.count("{") - 1
-        elif match["invented"]:
+        elif match["invented"] or match["state"]:
             self._body = InventedBody(brackets)
         elif match["reasoning"]:
             self._body = ReasoningBody(match["name"])
@@ -176,6 +183,8 @@ class ReplyFilter:
         self._body = None
         if isinstance(body, CueBody):
             self._cue(body.marker, body.text)
+        elif isinstance(body, StateBody) and (changes := read_changes(body.whole_pairs)):
+            self._output.cue(Cue(STATE.name, spelt(changes)))
         self._mark_removal()
         if isinstance(body, ListBody):
             options = read_options(body.options_text, self._cast, complete=body.closed)

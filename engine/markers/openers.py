@@ -6,7 +6,7 @@ what the filter holds back and keeps it linear.
 
 import regex
 
-from .registry import CUES, EPHEMERAL
+from .registry import CUES, EPHEMERAL, STATE
 
 # The filter strips control characters from its input, so it can use them as its own signs.
 REMOVED = "\x00"  # a marker stood here
@@ -27,6 +27,8 @@ _SURE_TITLE = (
     rf"(?:{_LIST}(?:S|IONS?)?|(?i:{_LIST}(?:s|ions)?"
     rf"|{_LIST}(?:ed|ion)?[ _](?:replies|responses|options|actions|answers)))[ *]{{0,4}}:"
 )
+_STATE = rf"(?i:{STATE.name}(?: now)?)[ *]{{0,4}}:"
+_FIRST_PAIR = r"(?P<first>[^=\n{}\[\]]{1,42}=)"
 _FIRST_OPTION = r"(?P<first>[^|\n{\[<]{0,120}\|)"
 _FIRST_INSIDE = r"(?P<first>[^|\n{}\[\]]{0,120}\|)"
 _HEADING = rf"{LINE_START}(?:[#>]{{1,6}} ?\*{{0,2}})?"
@@ -57,6 +59,12 @@ _OPENERS = {
         rf"{_ONE}{_CUE}[ *]{{0,4}}:",
         rf"(?P<brackets>[(<]){_CUE} ?:",
     ],
+    "state": [rf"{_TWO}{_STATE}"],
+    # Only in a story that tracks any.
+    "possible_state": [
+        rf"{_ONE}{_STATE}{_FIRST_PAIR}",
+        rf"{LINE_START}{STATE.name}:{_FIRST_PAIR}",
+    ],
     "possible_cue": [rf"(?:{_ONE}|\()(?i:{_CUE}) ?:(?P<name>[\w -]{{1,40}})[}}\])]"],
     "unbracketed_cue": [rf"{_ANYWHERE}{_CUE}: ?(?P<name>\w{{1,40}})(?P<first>\W)"],
     "macro": [rf"{_BRACES}(?P<name>(?i:char|user))\s{{0,4}}\}}"],
@@ -85,7 +93,7 @@ OPENER = regex.compile(
 WRAPPER = regex.compile(rf"([*_`]{{1,3}}|```\w{{0,12}}\s{{0,4}})({REMOVED}\s{{0,4}}){{0,3}}")
 # At the end of a reply these are markers cut short; other held text is prose.
 CUT_SHORT = regex.compile(
-    rf"\{{\s?\{{.*|[{{\[]+{_PAD}(?i:SUG[^:]*|(?:SHO|POS).*)"
+    rf"\{{\s?\{{.*|[{{\[]+{_PAD}(?i:SUG[^:]*|(?:SHO|POS|STATE$).*)"
     rf"|{LINE_START}SUG[A-Z]*|</?(?i:thi|rea).*",
     regex.DOTALL,
 )

@@ -17,6 +17,7 @@ class Cast:
     user: str
     pictures: tuple[str, ...] = ()  # expressions and scenes
     poses: tuple[str, ...] = ()
+    tracks_state: bool = False
 
 
 @dataclass(frozen=True)
@@ -26,10 +27,11 @@ class Marker:
     # A cue names one of its choices and is stored. A marker with no choices is ephemeral.
     choices: Callable[[Cast], tuple[str, ...]] | None = None
     aliases: tuple[str, ...] = ()
+    holds_values: bool = False  # and so is stored too
 
     @property
     def ephemeral(self) -> bool:
-        return self.choices is None
+        return self.choices is None and not self.holds_values
 
     @property
     def spellings(self) -> tuple[str, ...]:
@@ -49,6 +51,13 @@ POSE = Marker(
     "To move, write {{POSE: name}} before a sentence. Names: {choices}.",
     choices=lambda cast: tuple(dict.fromkeys(cast.poses + MOTIONS)),
 )
+STATE = Marker(
+    "STATE",
+    "After your story, write {{STATE: name = value | name = value}} with only what has just "
+    "changed, of place, time, possessions, health, feelings and whatever else is tracked. Keep the "
+    "names in use and the values short. An empty value removes one.",
+    holds_values=True,
+)
 SUGGEST = Marker(
     "SUGGEST",
     "End every reply with {{SUGGEST: … | … | …}}: three short, different things {user} could say "
@@ -57,8 +66,8 @@ SUGGEST = Marker(
     aliases=("SUGGESTS", "SUGGESTION", "SUGGESTIONS"),
 )
 
-MARKERS = {marker.name: marker for marker in (SHOW, POSE, SUGGEST)}
-CUES = tuple(marker for marker in MARKERS.values() if not marker.ephemeral)
+MARKERS = {marker.name: marker for marker in (SHOW, POSE, STATE, SUGGEST)}
+CUES = tuple(marker for marker in MARKERS.values() if marker.choices)
 EPHEMERAL = tuple(marker for marker in MARKERS.values() if marker.ephemeral)
 
 

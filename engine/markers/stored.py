@@ -5,10 +5,11 @@ from collections.abc import Iterable, Iterator
 
 from .events import Cue, Event, Text
 from .lookalikes import unescaped
-from .registry import CUES, MARKERS
+from .registry import CUES, MARKERS, STATE
 
 MAX_NESTING = 4
-_CUE = re.compile(r"\{\{(" + "|".join(marker.name for marker in CUES) + r"): (\w+)\}\}")
+_NAMES = "|".join(marker.name for marker in (*CUES, STATE))
+_CUE = re.compile(rf"\{{\{{({_NAMES}): ((?<={STATE.name}: )[^{{}}\n]+|\w+)\}}\}}")
 
 
 def annotated(events: Iterable[Event]) -> str:
@@ -44,3 +45,8 @@ def without_cues(line: str) -> str:
 
 def cues_in(stored: str) -> list[Cue]:
     return [Cue(*found) for found in _CUE.findall(stored)]
+
+
+def state_in(stored: str) -> str:
+    """What a message's STATE markers say, for those who may read all of it."""
+    return " | ".join(cue.name for cue in cues_in(stored) if cue.marker == STATE.name)

@@ -4,9 +4,10 @@ Small models copy whatever looks like story or like a bubble, so there are no ex
 """
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 
-from engine.markers import MARKERS, SUGGEST, Cast
+from engine.markers import MARKERS, STATE, SUGGEST, Cast
 
 from .layout import BLOCK_GAP
 from .macros import Macros
@@ -18,6 +19,8 @@ INSTRUCTIONS = (
 )
 CONTINUE = "[Go on from exactly where your last reply ends, without repeating it.]"
 FINISH = "[Your last reply was cut short. Begin with its last three words, and go on from there.]"
+CHAPTER = "CHAPTER"
+RECALLED = "Remembered from earlier in the story."
 REPLY_ASIDES = (CONTINUE, FINISH)
 
 
@@ -61,11 +64,14 @@ def head_text(
     return BLOCK_GAP.join([*parts, _marker_rules(cast, suggest)])
 
 
-def reply_tail(persona: Persona, macros: Macros, *, note: str = "", suggest: bool = True) -> str:
+def reply_tail(
+    persona: Persona, macros: Macros, *, note: str = "", suggest: bool = True, state: str = ""
+) -> str:
     texts = (*persona.closing_lore, note, persona.closing_instructions)
     earlier = persona.opening_texts if macros.variables else ()
     notes = map(str.strip, macros.expand_in_turn((*earlier, *texts))[len(earlier) :])
-    last = [reminder(Cast(macros.character, macros.user))] * suggest
+    last = [f"[{STATE.name} now: {state}]"] * bool(state)
+    last += [reminder(Cast(macros.character, macros.user))] * suggest
     return "\n".join([*(f"[{text}]" for text in notes if text), *last])
 
 
@@ -97,11 +103,44 @@ def summary_tail(tokens: int) -> str:
     )
 
 
+def synopsis_and_chapter_tail(tokens: int, opening_words: str) -> str:
+    """With no `opening_words`, the chapter is of all the messages."""
+    part = f'the part from "{opening_words}" on' if opening_words else "the messages above"
+    return (
+        "[Step out of the story. Summarise all of it so far, including any earlier summary, as "
+        f"short notes for continuing it: who is who, promises, possessions and open threads, in "
+        f"at most {tokens // 5} words. Then write a line with {CHAPTER}: and a short title, and "
+        f"under it what happened in {part}, with names, places and things, in at most "
+        f"{tokens // 4} words. Use the story's language, and no markers.]"
+    )
+
+
+def chronicler(cast: Cast) -> str:
+    """The head of a request that needs no persona, and so does not pay for one."""
+    return f"You keep the record of a story between {cast.character} and {cast.user}."
+
+
+def chapter_tail(tokens: int) -> str:
+    return (
+        f"[Step out of the story. Write a line with {CHAPTER}: and a short title, and under it "
+        "summarise what happened in the messages above, with names, places, promises and things. "
+        f"Use the story's language, at most {tokens // 2} words, and no markers.]"
+    )
+
+
+def recollection(passages: Iterable[str]) -> str:
+    told = "\n".join(passages)
+    return (
+        told
+        and f"[{RECALLED} It is over: draw on it if it matters now, and never replay it.\n{told}]"
+    )
+
+
 def _marker_rules(cast: Cast, suggest: bool) -> str:
     rules = ["Markers, which the reader never sees:"]
     for marker in MARKERS.values():
         choices = marker.choices(cast) if marker.choices else ()
-        if choices or (marker.ephemeral and suggest):
+        if choices or (marker.ephemeral and suggest) or (marker is STATE and cast.tracks_state):
             rule = marker.rule.replace("{choices}", ", ".join(choices))
             rules.append("- " + rule.replace("{user}", cast.user))
     return "\n".join(rules)

@@ -1,0 +1,84 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from engine.markers import (
+    Cast,
+    ReplyFilter,
+    annotated,
+    contains_ephemeral,
+    cues_in,
+    display_text,
+    filter_reply,
+    state,
+)
+
+CAST = Cast("Mara", "Sam", tracks_state=True)
+
+
+def stored(chunks, cast=CAST):
+    reader = ReplyFilter(cast, by_model=True)
+    return annotated([e for chunk in chunks for e in reader.feed(chunk)] + reader.finish())
+
+
+@pytest.mark.parametrize(
+    ("reply", "shown", "changes"),
+    [
+        ("Hi. {{STATE: a = 1 | b = x, y}} Bye.", "Hi. Bye.", {"a": "1", "b": "x, y"}),
+        ("Hi. {{ state : a=1, b=2; c=[x]}}", "Hi.", {"a": "1", "b": "2", "c": "x"}),
+        ("Hi. {{STATE:\n- a: 1\n- time: 9:30\n}}", "Hi.", {"a": "1", "time": "9:30"}),
+        ("好。｛｛STATE：金币＝3｜地点＝茶馆｝｝", "好。", {"金币": "3", "地点": "茶馆"}),
+        ("Hi.\n[STATE now: a = 1 | b = 2]", "Hi.", {"a": "1", "b": "2"}),
+        ("Hi.\nSTATE: a = 1\nBye.", "Hi.\nBye.", {"a": "1"}),
+        ("Hi. **{{STATE: a = 1}}**", "Hi.", {"a": "1"}),
+        ("Hi. {{STATE: a = 1 {{SUGGEST: x = 2 | y | z}}", "Hi.", {"a": "1"}),
+        ("Hi. {{STATE: a = 1 | SUGGEST: Go: now | y | z}}", "Hi.", {"a": "1"}),
+        ("Hi. {{STATE: a = 1\n\nBye.", "Hi.\n\nBye.", {"a": "1"}),
+        ("Hi. {{STATE: none}}", "Hi.", {}),
+        ("[State: tired] Hi.", "[State: tired] Hi.", {}),
+    ],
+)
+def test_how_models_write_it(reply, shown, changes):
+    text = stored([reply])
+    assert (display_text(text), state.after({}, cues_in(text))) == (shown, changes)
+
+
+def test_a_story_that_tracks_nothing_stores_none():
+    assert (
+        stored(["[STATE: a = 1] Hi. {{STATE: a = 1}}"], Cast("Mara", "Sam")) == "[STATE: a = 1] Hi."
+    )
+
+
+def test_a_value_that_was_cut_off_is_not_taken():
+    reader = ReplyFilter(CAST)
+    events = reader.feed("Hi. {{STATE: a = 1 | gold = 1") + reader.finish(cut_off=True)
+    assert annotated(events) == "Hi.{{STATE: a = 1}}"
+
+
+def test_limits_and_bars():
+    full = state.changed({}, {f"k{n}": "1" for n in range(30)})
+    assert len(full) == state.MAX_KEYS and state.changed(full, {"K0": "2"})["k0"] == "2"
+    assert state.read_changes("k" * 99 + "=" + "v" * 999) == {"k" * 40: "v" * 200}
+    shares = [state.share_of(v) for v in ("7/10", "70 %", "12/10", "1/0", "7", "1/2/2027")]
+    assert shares == [0.7, 0.7, 1, None, None, None]
+
+
+PIECES = [
+    "{{STATE:",
+    "[STATE:",
+    "STATE:",
+    "{{SUGGEST:",
+    "suggest",
+    "}}",
+    "gold",
+    *"{}[]=|:\n *a，｛",
+]
+
+
+@given(st.lists(st.sampled_from(PIECES), max_size=14))
+def test_every_split_stores_the_same_and_that_reads_back_unchanged(pieces):
+    text = stored(pieces)
+    assert text == stored("".join(pieces)) and not contains_ephemeral(text)
+    assert "{{STATE:" not in display_text(text)
+    cues = cues_in(text)
+    assert cues_in(annotated(filter_reply("Hi." + annotated(cues), CAST))) == cues
