@@ -18,6 +18,7 @@ SETTINGS = (
     "language",
     "tagline",
     "is_mature",
+    "tracked",
     "lore_scan_depth",
     "lore_budget",
     "lore_is_recursive",

@@ -9,6 +9,7 @@ from django.db.models.functions import Replace
 from django.db.models.lookups import IContains
 from django.utils.translation import gettext_lazy as _
 
+from engine.markers import state
 from engine.markers.guard import SIGNATURES, SQL_FOLDS, contains_ephemeral
 from engine.markers.lookalikes import escaped
 
@@ -27,6 +28,23 @@ def validate_story_text(text: str) -> None:
         raise ValidationError(REFUSAL if is_spelt_so else _LOOKS_LIKE_IT, code="ephemeral_marker")
     if "\0" in text or not _is_unicode(text):
         raise ValidationError(_("The text has a character that cannot be saved."), code="invalid")
+
+
+def validate_state(text: str) -> None:
+    pairs = state.pairs_in(text)
+    if unnamed := [value for key, value in pairs if not key]:
+        raise ValidationError(
+            _("“%s” needs a name and a value, as in gold = 10.") % unnamed[0][:40]
+        )
+    if len(pairs) > state.MAX_KEYS:
+        raise ValidationError(_("%s things can be tracked at most.") % state.MAX_KEYS)
+    if any(len(key) > state.MAX_KEY or len(value) > state.MAX_VALUE for key, value in pairs):
+        limits = {"key": state.MAX_KEY, "value": state.MAX_VALUE}
+        raise ValidationError(
+            _("A name can have %(key)s characters, and a value %(value)s.") % limits
+        )
+    if empty := [key for key, value in pairs if not value]:
+        raise ValidationError(_("“%s” needs a name and a value, as in gold = 10.") % empty[0])
 
 
 def _is_unicode(text: str) -> bool:

@@ -63,18 +63,19 @@ class PrivateCharacterForm(CharacterForm):
         model = Character
         fields = (
             *("name", "nickname", "tagline", "description", "personality", "scenario"),
-            *("language", "is_mature"),
+            *("tracked", "language", "is_mature"),
         )
         widgets: ClassVar = {
             "description": TextBox({"rows": 6}),
             "personality": TextBox({"rows": 2}),
             "scenario": TextBox({"rows": 2}),
+            "tracked": TextBox({"rows": 3}),
         }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        if self.is_bound and SEEN not in self.data:  # a script that knows nothing of these two
-            for name in {"nickname", "is_mature"} - set(self.data):
+        if self.is_bound and SEEN not in self.data:  # a script that knows nothing of these
+            for name in {"nickname", "is_mature", "tracked"} - set(self.data):
                 del self.fields[name]
         self._greeting = self.instance.greetings.first() if self.instance.pk else None
         self.initial["greeting"] = self._greeting.text if self._greeting else ""

@@ -76,6 +76,7 @@ class CharacterAdmin(SharedAdmin[Character]):
     fieldsets: ClassVar[Any] = (
         (None, {"fields": (("name", "slug"), "tagline", "tags", ("status", "is_mature"))}),
         (_("Persona"), {"fields": ("description", "personality", "scenario", "example_dialogue")}),
+        (_("State"), {"fields": ("tracked",)}),
         (_("Voice and model"), {"fields": ("language", ("voice", "voice_preview"), "model")}),
         (
             _("Instructions and notes"),

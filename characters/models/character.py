@@ -10,13 +10,14 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from characters.fields import StoryTextField, no_ephemeral_markers
+from characters.fields import StoryTextField, no_ephemeral_markers, validate_state
 from common.prepared import prepared
 from engine.files.documents import Warnings
 from engine.files.scripts import is_script, read_script
 from engine.markers import Cast, cue_name
 from engine.markers.options import MAX_OPTION_LENGTH, MAX_OPTIONS
 from engine.markers.registry import MAX_CUE_NAME
+from engine.markers.state import MAX_WRITTEN
 from engine.prompt.macros import CARD_FIELDS
 from engine.regex_scripts import Place, Script
 from llms.models import LanguageModel, between
@@ -96,6 +97,14 @@ class Character(models.Model):
         validators=LIMITED,
         help_text=_("A card's depth prompt. Sent on every turn, at full price."),
     )
+    tracked = StoryTextField(
+        _("what to track"),
+        blank=True,
+        default="",
+        max_length=MAX_WRITTEN,
+        validators=[validate_state],
+        help_text=_("One on each line, with its starting value: gold = 10. 7/10 or 70% is a bar."),
+    )
     creator_notes = models.TextField(
         _("creator's notes"),
         blank=True,
@@ -138,6 +147,7 @@ class Character(models.Model):
         verbose_name = _("character")
         verbose_name_plural = _("characters")
         ordering = ("created", "pk")
+        constraints = (no_ephemeral_markers("tracked"),)
 
     def __str__(self) -> str:
         return self.name

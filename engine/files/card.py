@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 
+from engine.markers.state import MAX_WRITTEN
 from engine.prompt.template_code import without_code
 from engine.reading import as_read
 from engine.speech.languages import spoken_in
@@ -160,6 +161,7 @@ def _settings(fields: Fields, ours: Fields, sample: str) -> Json:
     return {
         "language": language if is_usable else spoken_in(sample, "en"),
         "tagline": ours.text("tagline")[:200],
+        "tracked": ours.text("tracked")[:MAX_WRITTEN],
         "is_mature": ours.flag("mature", default=says_nsfw),
         **book_settings(fields.within("character_book")),
     }

@@ -124,6 +124,8 @@ def _document(card: Card, now: int) -> Json:
         "mature": card.settings["is_mature"],
         "opening_lines": {str(i): lines for i, (_, lines) in enumerate(card.greetings) if lines},
     }
+    if tracked := card.settings.get("tracked"):
+        ours["tracked"] = tracked
     # A voice that this site did not have is still the card's.
     if voice := card.voice or before.within("extensions").within(NAMESPACE).get("voice"):
         ours["voice"] = voice
