@@ -161,6 +161,7 @@ class InvitationAdmin(SharedAdmin[Invitation]):
 class SiteSettingsAdmin(SharedAdmin[SiteSettings]):
     fieldsets = (
         (None, {"fields": ("sign_up", "private_characters", "mature_characters", "only_reported")}),
+        (_("Stories"), {"fields": ("memory",)}),
         (_("Deleted accounts"), {"fields": ("keep_reports_days",)}),
         (
             _("Daily quotas"),

@@ -83,6 +83,14 @@ def _money(label: Any) -> "models.DecimalField[Any, Any]":
     )
 
 
+class Memory(models.TextChoices):
+    """How much history a story pays for on every turn."""
+
+    LEAN = "lean", _("Lean: the last few exchanges, for the lowest cost")
+    BALANCED = "balanced", _("Balanced: the last scenes, at a cost that stays level")
+    FULL = "full", _("Full: all that the model can hold, at a cost that grows")
+
+
 class SiteSettings(models.Model):
     """There is one row, or none for the defaults."""
 
@@ -102,6 +110,14 @@ class SiteSettings(models.Model):
     )
     only_reported = models.BooleanField(
         _("moderators see only reported conversations"), default=False
+    )
+    memory = models.CharField(
+        _("memory of new stories"),
+        max_length=8,
+        choices=Memory,
+        default=Memory.BALANCED,
+        blank=True,
+        help_text=_("A player can change it for each of theirs."),
     )
 
     keep_reports_days = models.PositiveSmallIntegerField(
@@ -138,6 +154,7 @@ class SiteSettings(models.Model):
 
     def clean(self) -> None:
         self.keep_reports_days = self.keep_reports_days or 0
+        self.memory = self.memory or Memory.BALANCED
 
     @classmethod
     def load(cls) -> "SiteSettings":

@@ -1,10 +1,13 @@
 from .clip import Clip
 from .ledger import ModelRequest
 from .library import KeptFile, Move
-from .memory import Cut, FiredLore, Summary
+from .memory import Chapter, ChapterReading, Cut, FiredLore, Summary
+from .recall import Passage, Recalled
 from .story import Conversation, Message, MessageEdit, Turn
 
 __all__ = [
+    "Chapter",
+    "ChapterReading",
     "Clip",
     "Conversation",
     "Cut",
@@ -14,6 +17,8 @@ __all__ = [
     "MessageEdit",
     "ModelRequest",
     "Move",
+    "Passage",
+    "Recalled",
     "Summary",
     "Turn",
 ]

@@ -27,6 +27,7 @@ class ModelRequest(models.Model):
         SUGGESTIONS = "suggestions", _("Suggestions")
         REPAIR = "repair", _("Repair of a missed list")
         SUMMARY = "summary", _("Summary")
+        CHAPTER = "chapter", _("Chapter, on request")
 
     class Cause(models.TextChoices):
         FIRST_TURN = "first_turn", _("First turn")
@@ -56,6 +57,7 @@ class ModelRequest(models.Model):
     is_fallback = models.BooleanField(_("for a model that had failed"), default=False)
 
     estimated_tokens = models.PositiveIntegerField()
+    recalled_tokens = _tokens(_("recalled"))  # our estimate, of the prompt's tail
     prompt_tokens = _tokens(_("prompt"))
     cached_tokens = _tokens(_("cached"))
     written_tokens = _tokens(_("written"))

@@ -1,11 +1,15 @@
+from typing import Any
+
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from characters.fields import StoryTextField, no_ephemeral_markers
 
 from .story import Conversation, Message
 
 MAX_SUMMARY = 8000
+MAX_TITLE = 80
 
 
 class Summary(models.Model):
@@ -22,6 +26,58 @@ class Summary(models.Model):
 
     def __str__(self) -> str:
         return f"summary through message {self.through_id}"
+
+
+class Chapter(models.Model):
+    """One stretch of the story, told once. It holds on any branch through its last message."""
+
+    class Kind(models.TextChoices):
+        CUT = "cut", "written with a synopsis, by a model that knew all that came before"
+        READ = "read", "written from its own messages alone"
+        SYNOPSIS = "synopsis", "the model wrote none, and this is that cut's synopsis"
+        IMPORTED = "imported", "the summary that an imported story came with"
+
+    conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="chapters")
+    start = models.PositiveIntegerField()  # the depth of its first message
+    through = models.ForeignKey(Message, models.CASCADE, related_name="+")
+    kind = models.CharField(max_length=8, choices=Kind)
+    title = StoryTextField(_("title"), blank=True, max_length=MAX_TITLE)
+    text = StoryTextField(_("what happened"), max_length=MAX_SUMMARY)
+    is_corrected = models.BooleanField(default=False)
+
+    class Meta:
+        constraints = (no_ephemeral_markers("title"), no_ephemeral_markers("text"))
+
+    def __str__(self) -> str:
+        return f"chapter through message {self.through_id}"
+
+    @property
+    def is_its_own(self) -> bool:
+        """The other kinds would tell the model again what its synopsis does."""
+        return self.kind in (self.Kind.CUT, self.Kind.READ)
+
+
+class ChapterReading(models.Model):
+    """A player's request for chapters, which a worker writes one at a time."""
+
+    conversation = models.OneToOneField(Conversation, models.CASCADE, related_name="+")
+    first = models.PositiveIntegerField()  # depths; this one moves on as they are read
+    last = models.PositiveIntegerField()
+    began_at = models.PositiveIntegerField()
+    replaces = models.ForeignKey(Chapter, models.SET_NULL, null=True, related_name="+")
+    failure = models.CharField(max_length=20, blank=True)
+    updated = models.DateTimeField(default=timezone.now)
+
+    def __str__(self) -> str:
+        return f"reading of messages {self.first} to {self.last}"
+
+    @property
+    def done(self) -> int:
+        return self.first - self.began_at
+
+    @property
+    def total(self) -> int:
+        return self.last + 1 - self.began_at
 
 
 class FiredLore(models.Model):
@@ -46,6 +102,9 @@ class Cut(models.Model):
 
     class Reason(models.TextChoices):
         FULL = "full", "the window filled"
+        BUDGET = "budget", "the history passed the story's budget"
+        COLD = "cold", "it nearly had, and the provider's cache had expired"
+        CHAPTERS = "chapters", "chapters were written on request"
         OVERFLOW = "overflow", "the provider said that the prompt was too long"
         SUMMARY = "summary", "a late summary arrived"
         CORRECTED = "corrected", "the player corrected the summary"
@@ -56,8 +115,14 @@ class Cut(models.Model):
     skip = models.PositiveIntegerField(default=0)  # characters of that message, if it is too long
     summary = models.ForeignKey(Summary, models.SET_NULL, null=True, related_name="+")
     carried_lore = models.ManyToManyField(FiredLore, related_name="+")
+    chapter_ids = models.JSONField(default=list)  # the newest at that time, which the prompt holds
+    # As of `keep_from`, to save reading the story from its start. Null if that is not known.
+    state: Any = StoryTextField(null=True, blank=True)  # type: ignore[misc]
     reason = models.CharField(max_length=12, choices=Reason)
     created = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = (no_ephemeral_markers("state", nullable=True),)
 
     def __str__(self) -> str:
         return f"cut at message {self.at_id}"

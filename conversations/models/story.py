@@ -1,4 +1,5 @@
 import uuid
+from dataclasses import replace
 from datetime import datetime
 from typing import Any
 
@@ -9,6 +10,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from accounts.models import Memory
 from characters.access import is_veiled, why_unplayable
 from characters.fields import StoryTextField, no_ephemeral_markers
 from characters.models import Character, Greeting, Lorebook, PlayerPersona
@@ -52,6 +54,16 @@ class Conversation(models.Model):
         Lorebook, blank=True, related_name="conversations", verbose_name=_("lorebooks")
     )
     offers_bubbles = models.BooleanField(_("suggest what to say next"), default=True)
+    # Stories are opened with the site's choice. This default is that of those from before it.
+    memory = models.CharField(
+        _("what is sent word for word"), max_length=8, choices=Memory, default=Memory.FULL
+    )
+    tracks_state = models.BooleanField(
+        _("keep track of place, time, possessions and feelings"),
+        default=False,
+        help_text=_("The model notes what changes as it replies. Small models seldom do."),
+    )
+    first_state = StoryTextField(blank=True, default="")  # which the replies' markers change
     is_pinned = models.BooleanField(default=False)
     is_locked = models.BooleanField(default=False)
     # Counts changes to what the page shows, so that a socket can tell when it has missed one.
@@ -69,7 +81,11 @@ class Conversation(models.Model):
 
     class Meta:
         indexes = (models.Index(fields=("owner", "-is_pinned", "-updated")),)
-        constraints = (no_ephemeral_markers("note"), no_ephemeral_markers("facts"))
+        constraints = (
+            no_ephemeral_markers("note"),
+            no_ephemeral_markers("facts"),
+            no_ephemeral_markers("first_state"),
+        )
 
     def __str__(self) -> str:
         return str(self.pk)  # admin prints this, to people who may not read the title
@@ -86,7 +102,8 @@ class Conversation(models.Model):
 
     @property
     def cast(self) -> Cast:
-        return self.character.cast(self.user_name)
+        cast = self.character.cast(self.user_name)
+        return replace(cast, tracks_state=True) if self.tracks_state else cast
 
     @property
     def is_open(self) -> bool:

@@ -1,0 +1,18 @@
+"""What someone typed as `{{STATE: …}}` was text, and must not turn into a marker and vanish."""
+
+from django.db import migrations
+from django.db.models import Value
+from django.db.models.functions import Replace
+
+MARKER, TEXT = "{{STATE: ", "{{STATE\u034f: "  # with an invisible character
+
+
+def keep_as_text(apps, editor):
+    for name in ("Message", "MessageEdit"):
+        rows = apps.get_model("conversations", name).objects.filter(text__contains=MARKER)
+        rows.update(text=Replace("text", Value(MARKER), Value(TEXT)))
+
+
+class Migration(migrations.Migration):
+    dependencies = (("conversations", "0012_state"),)
+    operations = (migrations.RunPython(keep_as_text, migrations.RunPython.noop),)
