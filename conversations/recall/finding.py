@@ -1,0 +1,105 @@
+"""Finds the passages that a line is about, and reads them out of their messages."""
+
+from collections.abc import Collection, Sequence
+from itertools import groupby, islice
+from typing import NamedTuple
+
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.utils.safestring import SafeString, mark_safe
+
+from conversations.models import Conversation, Message, Passage
+from engine.markup import to_html
+from engine.recall.choosing import Candidate, choose, weights_of
+from engine.recall.passages import words_of
+from engine.recall.terms import terms_of
+
+from . import search
+
+MAX_LINE = 4000  # characters from the end of a line, that are looked for
+MAX_LOOKED_UP = 96  # terms
+MATCHES = 120  # asked of the database, since some are on other branches or still in the prompt
+SEEDS = 16  # the best of them, whose neighbours are considered
+REACH = 2  # messages
+
+
+class Recollection(NamedTuple):
+    """Passages that follow each other in one message or chapter."""
+
+    ids: tuple[int, ...]
+    depth: int
+    message_id: int | None
+    role: str  # empty for a chapter
+    text: str
+
+    @property
+    def html(self) -> SafeString:
+        return mark_safe(to_html(self.text))
+
+
+def find(
+    conversation: Conversation,
+    line: str,
+    *,
+    before: int,
+    passages: int,
+    tokens: int,
+    known_chapters: Collection[int] = (),
+) -> list[int]:
+    """Among those before a depth. `passages` is how many the story has."""
+    terms, speaker = _asked(conversation, line)
+    weights = weights_of(terms, search.counts_of(list(terms)), passages)
+    if not (matches := search.best_matches(weights, MATCHES)):
+        return []
+    usable = _usable().exclude(chapter__in=known_chapters)
+    columns = usable.values_list("pk", "depth", "tokens", "message__role", "start", "conversation")
+    # The story is compared here, or a database might walk all of its passages.
+    rows = [r for r in columns.filter(pk__in=matches) if r[1] < before and r[5] == conversation.pk]
+    rows.sort(key=lambda row: -matches[row[0]])
+    near = {row[1] + step for row in rows[:SEEDS] if row[3] for step in range(-REACH, REACH + 1)}
+    around = columns.filter(conversation=conversation, depth__in=[d for d in near if d < before])
+    ordered = sorted({*rows, *around}, key=lambda row: (not row[3], row[1], row[4], row[0]))
+    candidates = [Candidate(pk, depth, size, role or "") for pk, depth, size, role, *_ in ordered]
+    return [chosen.id for chosen in choose(candidates, matches, tokens, speaker)]
+
+
+def read(ids: Sequence[int]) -> list[Recollection]:
+    """In story order, and without any that have since been deleted or hidden."""
+    if not ids:
+        return []
+    told = Coalesce("message__prompt_text", "message__text", "chapter__text")
+    rows = _usable().filter(pk__in=ids).order_by("depth", "message", "chapter", "start")
+    found = rows.values_list("depth", "message", "message__role", told, "pk", "start", "end")
+    recollections = []
+    for (depth, message_id, role, text), group in groupby(found, lambda row: row[:4]):
+        words, parts, ids, reached = words_of(text), [], [], 0
+        for *_source, pk, start, end in group:
+            parts += ["… " * (start != reached), words[start:end]]
+            ids, reached = [*ids, pk], end
+        whole = "".join([*parts, "…" * (reached < len(words))]).strip()
+        recollections.append(Recollection(tuple(ids), depth, message_id, role or "", whole))
+    return recollections
+
+
+def _usable() -> QuerySet[Passage]:
+    said = Q(
+        message__is_shown=True,
+        message__is_deleted=False,
+        message__is_hidden=False,
+        message__is_aside=False,
+    )
+    return Passage.objects.filter(said | Q(chapter__through__is_shown=True))
+
+
+def _asked(conversation: Conversation, line: str) -> tuple[dict[str, float], str]:
+    """A speaker's name is no clue to a message, but it is one to who wrote it."""
+    terms = dict(terms_of(words_of(line)[-MAX_LINE:]))
+    cast, named = conversation.cast, []
+    for role, name in ((Message.Role.USER, cast.user), (Message.Role.ASSISTANT, cast.character)):
+        first_name = dict(terms_of(name.partition(" ")[0]))
+        if first_name and first_name.keys() <= terms.keys():
+            named.append(role.value)
+            terms = {term: weight for term, weight in terms.items() if term not in first_name}
+    heaviest = islice(sorted([*terms][::-1], key=lambda term: -terms[term]), MAX_LOOKED_UP)
+    asked = {search.hashed(conversation.pk, term): terms[term] for term in heaviest}
+    return asked, named[0] if len(named) == 1 else ""
