@@ -29,7 +29,7 @@ class SharedCharacterFilter(admin.RelatedFieldListFilter):
 @admin.register(ModelRequest)
 class LedgerAdmin(ReadOnlyAdmin):
     list_display = (
-        *("when", "purpose", "model", "prompt_tokens", "cached_tokens", "output"),
+        *("when", "purpose", "model", "prompt_tokens", "cached_tokens", "recalled", "output"),
         *("price", "trouble", "inspector"),
     )
     list_filter = (
@@ -43,7 +43,7 @@ class LedgerAdmin(ReadOnlyAdmin):
     empty_value_display = "?"
     fields = (
         *("created", "purpose", "model", "played", "prompt_tokens", "cached_tokens"),
-        *("written_tokens", "output", "cost", "first_text_ms", "had_suggestions"),
+        *("written_tokens", "recalled", "output", "cost", "first_text_ms", "had_suggestions"),
         *("miss", "failure", "is_fallback"),
     )
 
@@ -63,6 +63,10 @@ class LedgerAdmin(ReadOnlyAdmin):
     @admin.display(description=_("character"))
     def played(self, row: ModelRequest) -> str:
         return character_names([row.character_id])[row.character_id]
+
+    @admin.display(description=_("recalled"), ordering="recalled_tokens")
+    def recalled(self, row: ModelRequest) -> str:
+        return f"≈ {row.recalled_tokens}" if row.recalled_tokens else NOTHING
 
     @admin.display(description=_("output"), ordering="completion_tokens")
     def output(self, row: ModelRequest) -> str | None:

@@ -9,11 +9,12 @@ from django.utils import translation
 from accounts.quotas import LimitReached
 from characters.models import Voice
 from characters.tasks import install_voice
+from common.queueing import enqueue
 from engine.speech.engines import ENGINES
 from engine.speech.errors import SpeechError, VoiceNotInstalledError
 
 from . import live
-from .prompting import summaries
+from .prompting import chapter_reading, summaries
 from .speech import clips, hearing
 from .stories import deleting
 
@@ -74,6 +75,20 @@ def summarise(conversation_id: str) -> None:
             summaries.summarise(UUID(conversation_id))
         finally:
             cache.delete(lock)
+
+
+@shared_task
+def read_chapters(conversation_id: str) -> None:
+    """One at a time, so that speech and other players' summaries get their turn."""
+    lock = f"reading:{conversation_id}"
+    if not cache.add(lock, True, SUMMARY_LOCK_SECONDS):
+        return
+    try:
+        has_more = chapter_reading.step(UUID(conversation_id))
+    finally:
+        cache.delete(lock)
+    if has_more and not summaries.shutting_down.is_set():
+        enqueue(read_chapters, conversation_id, priority=9)
 
 
 @shared_task

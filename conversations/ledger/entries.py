@@ -77,6 +77,7 @@ def open_entry(
         model=context.choice.label,
         model_row=context.choice.row_id,
         estimated_tokens=prompt.tokens,
+        recalled_tokens=estimate_tokens(context.recollection),
         cut=context.cut,
         last_message_id=context.lines[-1].id if context.lines else None,
         fingerprint=fingerprint(prompt) if shares_prefix else b"",

@@ -6,7 +6,8 @@ from django.utils.translation import gettext as _
 
 from conversations import ledger
 from conversations.models import Conversation, Message, ModelRequest
-from conversations.prompting import PromptContext, Stretch, lines_of, read_context
+from conversations.prompting import PromptContext, Stretch, chapters, lines_of, read_context
+from conversations.prompting.recall import with_recall_as_it_was
 from engine.prompt import wording
 from engine.prompt.layout import OPENING
 from engine.prompt.tokens import estimate_tokens
@@ -52,6 +53,10 @@ def inspect(row: ModelRequest) -> Inspection:
         Part(title, text, index >= shared, sent[index : index + 1] != [rebuilt[index]])
         for index, (title, text) in enumerate(titled)
     ]
+    if row.recalled_tokens:
+        recollection = with_recall_as_it_was(context).recollection
+        has_changed = estimate_tokens(recollection) != row.recalled_tokens
+        parts.append(Part(_("Recalled"), recollection, True, has_changed))
     parts.append(Part(_("Tail, as it would be sent now"), prompt.tail, is_new=True))
     return Inspection(parts, previous, min(shared, len(titled)))
 
@@ -69,7 +74,7 @@ def _branch(conversation: Conversation, last: Message | None, keep_from: int) ->
 
 def _tail(row: ModelRequest, context: PromptContext) -> str:
     if row.purpose == ModelRequest.Purpose.SUMMARY:
-        return wording.summary_tail(context.window.summary_tokens)
+        return chapters.summary_tail(context)
     if row.purpose in (ModelRequest.Purpose.SUGGESTIONS, ModelRequest.Purpose.REPAIR):
         return wording.suggestions_tail(context.conversation.cast)
     return context.reply_tail(str(row.last_message_id), row.created)

@@ -15,14 +15,28 @@ from characters.models import LoreEntry
 from characters.persona import books_of, entries_in, fit_in, fitted_persona, with_variables
 from common.prepared import prepared
 from conversations import ledger
-from conversations.models import Conversation, Cut, FiredLore, Message, ModelRequest, Summary
+from conversations.models import (
+    Chapter,
+    Conversation,
+    Cut,
+    FiredLore,
+    Message,
+    ModelRequest,
+    Recalled,
+    Summary,
+)
 from conversations.models.story import VISIBLE, path_of
+from conversations.recall.finding import Recollection
 from engine.markers.lookalikes import unescaped
+from engine.markers.state import spelt
 from engine.prompt import wording
 from engine.prompt.layout import Prompt, Role, Said, memory_text
-from engine.prompt.window import Window
+from engine.prompt.tokens import MESSAGE_OVERHEAD, estimate_tokens
+from engine.prompt.window import Window, history_budget
 from engine.speech.speakable import language_of, main_language
 from llms.choice import Choice, choose
+
+from .state import state_before
 
 
 class Line(NamedTuple):
@@ -34,8 +48,17 @@ class Line(NamedTuple):
     text: str
 
 
-def lines_of(messages: QuerySet[Message]) -> list[Line]:
-    return list(map(Line._make, _sent(messages)))
+def lines_of(messages: QuerySet[Message], most: int | None = None) -> list[Line]:
+    return list(map(Line._make, _sent(messages)[:most]))
+
+
+def newest_lines(conversation: Conversation, tokens: int, least: int) -> list[Line]:
+    lines: list[Line] = []
+    for row in _sent(conversation.path()).reverse()[: tokens // MESSAGE_OVERHEAD]:
+        lines.append(line := Line._make(row))
+        if (tokens := tokens - estimate_tokens(line.text)) < 0 and len(lines) >= least:
+            break
+    return lines[::-1]
 
 
 def _sent(messages: QuerySet[Message]) -> QuerySet[Message, tuple[int, int, str, str]]:
@@ -77,6 +100,18 @@ def latest_summary(conversation: Conversation) -> Summary | None:
     return summaries.order_by("-through__depth", "-pk").first()
 
 
+def chapters_held(cut: Cut | None, window: Window) -> list[Chapter]:
+    """The newest of a cut's that fit, oldest first."""
+    held: list[Chapter] = []
+    room = window.chapter_tokens
+    ids = cut.chapter_ids if cut else ()
+    for chapter in Chapter.objects.filter(pk__in=ids).order_by("-start") if ids else ():
+        if (room := room - estimate_tokens(chapter.text)) < 0:
+            break
+        held.insert(0, chapter)
+    return held
+
+
 class Stretch(NamedTuple):
     """A cut, and lines from it on."""
 
@@ -101,6 +136,9 @@ class PromptContext:
     new_lore: tuple[FiredLore, ...] = ()
     old_lore: tuple[FiredLore, ...] = ()  # that it replaces
     new_cuts: tuple[tuple[Cut, list[FiredLore]], ...] = ()  # each with the lore that it carries
+    recalled: tuple[Recollection, ...] = ()
+    new_recalled: tuple[Recalled, ...] = ()
+    is_indexed = True  # for recall, as far as the cut
 
     def __init__(
         self, conversation: Conversation, choice: Choice, cut: Cut | None, lines: list[Line]
@@ -108,7 +146,12 @@ class PromptContext:
         self.conversation, self.choice, self.cut, self.lines = conversation, choice, cut, lines
         self.summary = cut.summary if cut else None
         model = choice.model
-        self.window = Window(model.context_tokens, model.reply_tokens + model.thinking_in_window)
+        self.window = Window(
+            model.context_tokens,
+            model.reply_tokens + model.thinking_in_window,
+            budget=history_budget(conversation.memory, model.context_tokens),
+        )
+        self.chapters = chapters_held(cut, self.window)
         self._prompts: dict[str, Prompt] = {}
         rows = _enabled_lore(conversation.pk, conversation.character_id, conversation.owner_id)
         entries = [row.as_lore() for row in rows]
@@ -129,6 +172,22 @@ class PromptContext:
     @property
     def keep_from(self) -> int:
         return self.cut.keep_from if self.cut else 0
+
+    @property
+    def asked(self) -> Line | None:
+        """The player's newest line."""
+        return next((line for line in reversed(self.lines) if line.role == Message.Role.USER), None)
+
+    @property
+    def recall_room(self) -> int:
+        """Tokens. A character that leaves little for history leaves less for this."""
+        return max(0, min(self.window.recall_tokens, self.fit.spare // 5)) if self.keep_from else 0
+
+    @property
+    def recollection(self) -> str:
+        cast = self.conversation.cast
+        names = {"user": cast.user, "assistant": cast.character, "": "From a chapter"}
+        return wording.recollection(f"{names[each.role]}: {each.text}" for each in self.recalled)
 
     @property
     def language(self) -> str:
@@ -159,14 +218,14 @@ class PromptContext:
     def reply_tail(self, seed: str, moment: datetime) -> str:
         """The tail is never cached, so its macros may differ on every turn."""
         conversation = self.conversation
-        asked = (line for line in reversed(self.lines) if line.role == Message.Role.USER)
-        fired = self.fired.get(line.id, []) if (line := next(asked, None)) else []
+        fired = self.fired.get(line.id, []) if (line := self.asked) else []
         closing = (*(f.text for f in fired if f.in_tail), *self.persona.closing_lore)
         return wording.reply_tail(
             replace(self.persona, closing_lore=closing),
             replace(self.macros, seed=self.macros.seed + seed, moment=moment),
             note=conversation.note,
             suggest=conversation.offers_bubbles and self.choice.heeds_reminder,
+            state=spelt(state_before(conversation)) if conversation.tracks_state else "",
         )
 
     def prompt(self, tail: str) -> Prompt:
@@ -180,6 +239,7 @@ class PromptContext:
             self.macros.expand(self.conversation.facts),
             [fired.text for fired in self.carried],
             was_cut=self.cut is not None,
+            chapters=[chapter.text for chapter in self.chapters],
         )
         history = tuple(
             Said(
@@ -189,6 +249,7 @@ class PromptContext:
             )
             for line in self.lines
         )
+        tail = "\n".join(filter(None, (self.recollection, tail)))
         return Prompt(unescaped(self.head), unescaped(memory), history, unescaped(tail))
 
     def _told(self, line: Line) -> str:

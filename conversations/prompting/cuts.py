@@ -2,14 +2,57 @@
 
 from dataclasses import replace
 
-from conversations.models import Cut, FiredLore, Summary
-from engine.prompt.tokens import estimate_tokens
+from django.utils import timezone
 
-from .context import PromptContext, latest_summary
+from conversations.models import Chapter, Conversation, Cut, FiredLore, Summary
+from engine.markers.state import spelt
+from engine.prompt.tokens import estimate_tokens
+from engine.prompt.window import DUE_SHARE, LEAST_KEPT, OVERDUE_SHARE
+
+from .context import (
+    PromptContext,
+    Stretch,
+    chapters_held,
+    latest_summary,
+    newest_lines,
+    read_context,
+)
 from .lore import still_wanted
+from .state import state_before
 
 END_SHARE = 0.5  # of the room for history, for the end of a message that is too long to keep
 LEAST_END = 50  # tokens
+MOST_CHAPTERS = 8  # in a prompt
+
+
+def cut_to_budget(context: PromptContext, tail: str) -> PromptContext:
+    """There is room to wait for the chapter, so that one miss brings both."""
+    share = context.window.share_of_budget(context.prompt(tail))
+    is_cold = share > DUE_SHARE and _is_cold(context)
+    if len(context.lines) < 2 * LEAST_KEPT or not (share > 1 or is_cold):
+        return context
+    shorter = with_block_cut(context, tail, Cut.Reason.BUDGET if share > 1 else Cut.Reason.COLD)
+    if shorter and shorter.cut and (share > OVERDUE_SHARE or not shorter.cut.has_gap):
+        return shorter
+    return context
+
+
+def _is_cold(context: PromptContext) -> bool:
+    previous, lifetime = context.previous, context.choice.model.cache_lifetime
+    if previous is None or previous.model != context.choice.label:
+        return True
+    return bool(lifetime and (timezone.now() - previous.created).total_seconds() > lifetime)
+
+
+def first_cut(conversation: Conversation) -> PromptContext:
+    """For an imported story, of which only the end is read."""
+    context = read_context(conversation, stretch=Stretch(None, []))
+    if context.window.budget is None:
+        return context
+    context = context.but(
+        lines=newest_lines(conversation, 2 * context.window.budget, 2 * LEAST_KEPT)
+    )
+    return cut_to_budget(context, "")
 
 
 def cut_to_fit(context: PromptContext, tail: str) -> PromptContext:
@@ -58,20 +101,39 @@ def with_late_summary(context: PromptContext) -> PromptContext:
     return context
 
 
-def recut(cut: Cut, summary: Summary, reason: Cut.Reason) -> Cut:
+def recut(cut: Cut, summary: Summary | None, reason: Cut.Reason) -> Cut:
     """Store the same cut with another summary."""
     new = _with_summary(cut, summary, reason)
+    new.chapter_ids = newest_chapters(new)
     new.save()
     new.carried_lore.set(cut.carried_lore.all())
     return new
 
 
-def _with_summary(cut: Cut, summary: Summary, reason: Cut.Reason) -> Cut:
+def _with_summary(cut: Cut, summary: Summary | None, reason: Cut.Reason) -> Cut:
     place = {name: getattr(cut, name) for name in ("conversation_id", "at_id", "keep_from", "skip")}
     return Cut(**place, summary=summary, reason=reason)
 
 
 def _after(cut: Cut, carried: list[FiredLore], context: PromptContext) -> PromptContext:
     cut.conversation = context.conversation
-    new_cuts = (*context.new_cuts, (cut, carried))
-    return context.but(cut=cut, summary=cut.summary, carried=carried, new_cuts=new_cuts)
+    cut.chapter_ids = newest_chapters(cut)
+    if cut.conversation.tracks_state:
+        cut.state = spelt(state_before(cut.conversation, cut.keep_from))
+    return context.but(
+        cut=cut,
+        summary=cut.summary,
+        chapters=chapters_held(cut, context.window),
+        carried=carried,
+        new_cuts=(*context.new_cuts, (cut, carried)),
+    )
+
+
+def newest_chapters(cut: Cut) -> list[int]:
+    chapters = Chapter.objects.filter(
+        conversation=cut.conversation_id,
+        through__is_shown=True,
+        start__lt=cut.keep_from,
+        kind__in=(Chapter.Kind.CUT, Chapter.Kind.READ),
+    )
+    return list(chapters.order_by("-start").values_list("pk", flat=True)[:MOST_CHAPTERS])

@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from common.database import queued
 from common.refusal import Refusal
 from conversations import ledger, live
-from conversations.models import Conversation, FiredLore, ModelRequest
+from conversations.models import Conversation, FiredLore, ModelRequest, Recalled
 from conversations.models.story import get_conversation
 from engine.prompt.layout import Prompt
 
@@ -69,6 +69,7 @@ def store_decisions(context: PromptContext) -> None:
     if context.old_lore:
         FiredLore.objects.filter(pk__in=[fired.pk for fired in context.old_lore]).delete()
     FiredLore.objects.bulk_create(context.new_lore)
+    Recalled.objects.bulk_create(context.new_recalled)
     for cut, carried in context.new_cuts:
         cut.save()
         cut.carried_lore.set(carried)

@@ -1,12 +1,15 @@
-"""Keeps summaries true to the story as it is corrected, edited and hidden.
+"""Keeps summaries and chapters true to the story as it is corrected, edited and hidden.
 
 Callers are inside `live.changing`.
 """
 
-from django.db.models import QuerySet
+from typing import Any
 
-from conversations.models import Conversation, Cut, Message, Summary
+from django.db.models import Q, QuerySet
 
+from conversations.models import Chapter, Conversation, Cut, Message, Summary
+
+from . import state
 from .context import current_cut
 from .cuts import recut
 
@@ -30,26 +33,39 @@ def corrections(conversation: Conversation) -> QuerySet[Summary]:
 
 
 def forget(message: Message, *, keep_corrections: bool = False) -> bool:
-    """Drop every summary that may tell of a message, to be written again. False if none did."""
+    """Drop every summary and chapter that may tell of a message. False if no summary did."""
     conversation = message.conversation
-    later = conversation.summaries.filter(through__depth__gte=message.depth)
+    state.forget(conversation, message.depth)
+    summaries = conversation.summaries.all()
+    chapters = conversation.chapters.filter(
+        Q(start__lte=message.depth) | ~Q(kind=Chapter.Kind.READ)
+    )
     if keep_corrections:
-        later = later.exclude(pk__in=corrections(conversation))
+        summaries = summaries.exclude(pk__in=corrections(conversation))
+        chapters = chapters.exclude(is_corrected=True).exclude(kind=Chapter.Kind.IMPORTED)
+    _through(message, chapters).delete()
+    return bool(_through(message, summaries).delete()[0])
+
+
+def _through(message: Message, rows: QuerySet[Any]) -> QuerySet[Any]:
+    """Those that end at the message, or below it."""
+    conversation, later = message.conversation, rows.filter(through__depth__gte=message.depth)
     ends = later.values_list("pk", "through_id", "through__is_shown")
-    if conversation.path().filter(pk=message.pk).exists() and all(
-        is_shown for _pk, _through, is_shown in ends
-    ):
-        return bool(ends and later.delete())
+    if not ends:
+        return later.none()
+    if conversation.path().filter(pk=message.pk).exists() and all(shown for *_, shown in ends):
+        return later
     below = {message.pk}
     deeper = conversation.messages.filter(depth__gt=message.depth).order_by("depth")
     for pk, parent_id in deeper.values_list("pk", "parent_id"):
         if parent_id in below:
             below.add(pk)
-    return bool(later.filter(pk__in=[pk for pk, end, _shown in ends if end in below]).delete()[0])
+    return later.filter(pk__in=[pk for pk, end, _shown in ends if end in below])
 
 
 def discard_prepared(message: Message) -> None:
     """Drop summaries of the message that no cut uses yet."""
     conversation = message.conversation
+    state.forget(conversation, message.depth)
     used = conversation.cuts.exclude(summary=None).values("summary")
     conversation.summaries.filter(through__depth__gte=message.depth).exclude(pk__in=used).delete()

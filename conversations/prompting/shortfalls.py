@@ -43,7 +43,11 @@ def shortfalls(conversation: Conversation, last: Message | None) -> Iterator[Sho
         yield Shortfall("unsummarised", headline, _why_unsummarised(conversation))
     if summary and summary.unread:
         headline = _("Earlier messages that were too many to summarise: %s.") % summary.unread
-        yield Shortfall("unread", headline, _("Pin whatever matters from them as facts."))
+        yield Shortfall(
+            "unread",
+            headline,
+            _("They are recalled when they come up, and can be read into chapters."),
+        )
 
 
 def _what_crowds(conversation: Conversation) -> str:
@@ -63,7 +67,9 @@ def _what_crowds(conversation: Conversation) -> str:
 
 def _why_unsummarised(conversation: Conversation) -> str:
     tried = conversation.requests.filter(purpose=ModelRequest.Purpose.SUMMARY).order_by("pk").last()
-    advice = _("The model does not know of them until one is written. You can write it yourself.")
+    advice = _(
+        "Until one is written, they are only recalled when they come up. You can write it yourself."
+    )
     if tried and tried.failure not in ("", GAVE_WAY):
         return " ".join([_("The summary failed."), explain(tried.failure), advice])
     return advice

@@ -13,7 +13,7 @@ from characters.models import Character
 from common.batches import about_to_delete, delete_in_steps, in_steps
 from common.database import queued
 from conversations import live
-from conversations.models import Conversation, Message, ModelRequest, Turn
+from conversations.models import Conversation, Message, ModelRequest, Passage, Turn
 from conversations.speech import clips
 from conversations.turns import request_stop
 
@@ -47,6 +47,7 @@ def purge(conversation_id: UUID) -> None:
         return
     delete_in_steps(Turn.objects.filter(conversation=conversation_id))
     _unlink(ModelRequest.objects.filter(conversation=conversation_id), "conversation")
+    delete_in_steps(Passage.objects.filter(conversation=conversation_id))
     messages = Message.objects.filter(conversation=conversation_id)
     delete_in_steps(messages.order_by("-depth"))  # children before their parents
     queued(story.delete)

@@ -13,7 +13,8 @@ from common.queueing import enqueue
 from common.refusal import Refusal
 from conversations import live, tasks, turns
 from conversations.models import Conversation, Message, Turn
-from conversations.prompting import revising
+from conversations.prompting import recall, revising
+from conversations.recall import index
 from conversations.turns import bubbles
 from engine.markers import annotated, cues_in, filter_reply, without_cues
 from engine.markers.editing import with_cues_kept
@@ -46,6 +47,8 @@ def edit(conversation_id: UUID, message_id: int, text: str) -> None:
             _forget_problem(message)
             tree.settle(message, conversation)
             message.save()
+            index.renew(message)
+            recall.forget(message)
             bubbles.forget(message)
             _summarise_again(message)
             signals.written.send(Message, message=message)

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from conversations import ledger, live
 from conversations.models import Conversation, Message, Turn
+from conversations.recall import index
 from conversations.stories import tree
 from conversations.stories.checks import shown_message
 from conversations.stories.signals import written
@@ -69,6 +70,8 @@ def end_turn(change: live.Change, turn: Turn, result: Result) -> None:
         reply.save(
             update_fields=("text", "prompt_text", "ending", "expression", "scene", "greeting")
         )
+        if turn.is_continuation:
+            index.renew(reply)
         bubbles.remember(reply, result.options)
         written.send(Message, message=reply)
         turn.left_at, turn.instead_of = reply, None

@@ -15,9 +15,10 @@ from conversations import ledger
 from conversations.models import Conversation, Cut, Message, ModelRequest, Turn
 from conversations.prompting import Draft, PromptContext, commit, cuts, read_context, settled
 from conversations.prompting.lore import with_edits_scanned, with_lore_fired
+from conversations.prompting.recall import with_recall, with_recall_as_it_was
 from engine.prompt import wording
 from engine.prompt.grammar import reply_grammar
-from engine.prompt.tokens import Calibration
+from engine.prompt.tokens import Calibration, estimate_tokens
 from engine.providers import Failure, Outcome, Prefill
 from engine.regex_scripts import Place
 from llms import quirks
@@ -43,6 +44,10 @@ def plan_turn(claim: Claim) -> Plan:
         if claim.turn.is_continuation:
             go_on = wording.FINISH if claim.reply.is_unfinished else wording.CONTINUE
             tail = f"{go_on}\n{tail}".strip()
+        context = _fitted(cuts.cut_to_budget(context, tail), tail)
+        reminded = with_recall(context, afresh=claim.is_new_line)
+        if reminded.window.can_be_cut_to_fit(reminded.prompt(tail)):
+            context = reminded
         return _committed(context, claim.turn, claim.reply, tail)
 
     try:
@@ -78,6 +83,7 @@ def ask_again(plan: Plan, outcome: Outcome) -> Plan:
 
     def plan_again(conversation: Conversation) -> Plan:
         context = _context_after(plan, outcome, conversation).but(previous=plan.entry.row)
+        context = with_recall_as_it_was(context)
         close = partial(ledger.close_entry, plan.entry, outcome, Failure.EMPTY)
         return _committed(context, plan.turn, plan.reply, plan.tail, close)
 
@@ -108,7 +114,10 @@ def _committed(
     # Where a repair is free, a reply that has run on need not be read to its end for its list.
     is_free = model.profile.is_free and model.repairs_bubbles
     entry = replace(entry, request=replace(entry.request, prefill=prefill, may_end_early=is_free))
-    wants_summary = context.window.nearly_full(prompt) or bool(context.cut and context.cut.has_gap)
+    is_due = context.window.nearly_full(
+        prompt, context.recall_room - estimate_tokens(context.recollection)
+    )
+    wants_summary = is_due or bool(context.cut and context.cut.has_gap) or not context.is_indexed
     wants_bubbles, for_page = (
         conversation.offers_bubbles,
         conversation.rewriter(Place.REPLY, for_page=True),

@@ -141,7 +141,7 @@ def test_notes_ride_in_the_tail_and_a_cards_prompt_keeps_the_marker_rules(
     mara.instructions, mara.closing_instructions = "Only rhyme.", "Be brief, {{char}}."
     mara.save()
     mara.lore.create(content="The moon is green.", constant=True)
-    conversation.note = "It is snowing."
+    conversation.note, conversation.tracks_state = "It is snowing.", False
     conversation.save()
     for line in ("One.", "Two."):
         play(conversation, line)
