@@ -30,6 +30,7 @@ from engine.files.documents import Warnings
 
 _PROFILE = ("username", "display_name", "email", "wants_mature", "date_joined", "last_login")
 _USAGE = ("created", "purpose", "model", "prompt_tokens", "completion_tokens", "cost")
+_STORY = ("title", "user_name", "note", "facts", "first_state")
 _MESSAGE = ("id", "parent_id", "role", "text", "created", "is_shown", "is_deleted", "ending")
 
 
@@ -113,11 +114,12 @@ def _whole_tree(conversation: Conversation) -> dict[str, Any]:
     messages = conversation.messages.filter(is_hidden=False).order_by("depth", "pk")
     edits = MessageEdit.objects.filter(message__in=messages)
     return {
-        **{name: getattr(conversation, name) for name in ("title", "user_name", "note", "facts")},
+        **{name: getattr(conversation, name) for name in _STORY},
         "character": conversation.character.name,
         "messages": messages.values(*_MESSAGE).iterator(BATCH),
         "edits": edits.values("message_id", "text", "created").iterator(BATCH),
         "summaries": list(conversation.summaries.values("through_id", "text")),
+        "chapters": list(conversation.chapters.values("start", "through_id", "title", "text")),
     }
 
 

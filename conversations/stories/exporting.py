@@ -11,9 +11,10 @@ from django.db.models import QuerySet
 from common.batches import batches_of, in_batches
 from conversations.models import Conversation, Message
 from conversations.models.story import VISIBLE
-from conversations.prompting import current_cut, latest_summary, revising
 from engine.files.story_extras import StoryExtras, written_cues
 from engine.markers.editing import placed_cues
+
+from .filed_memory import filed
 
 _SWIPE_DETAILS = ("gen_started", "gen_finished", "extra")
 
@@ -70,19 +71,15 @@ FORMATS = {"jsonl": as_jsonl, "md": as_markdown, "txt": as_text}
 
 
 def _extras(conversation: Conversation) -> StoryExtras:
-    said, cut = _said(conversation.path()), current_cut(conversation)
-    summary = cut.summary if cut and not cut.has_gap else latest_summary(conversation)
-    return StoryExtras(
+    extras = StoryExtras(
         title=conversation.title,
         facts=conversation.facts,
         persona=conversation.persona.name if conversation.persona else "",
         offers_bubbles=conversation.offers_bubbles,
-        summary=summary.text if summary else "",
-        summary_is_corrected=summary in revising.corrections(conversation),
-        summarised=said.filter(depth__lte=summary.through.depth).count() if summary else 0,
-        unread=summary.unread if summary else 0,
-        cut=said.filter(depth__lt=cut.keep_from).count() if cut else 0,
+        tracks_state=conversation.tracks_state,
+        first_state=conversation.first_state,
     )
+    return filed(conversation, _said(conversation.path()), extras)
 
 
 def _said(messages: QuerySet[Message]) -> QuerySet[Message]:

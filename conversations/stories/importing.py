@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from dataclasses import replace
 from datetime import datetime
 from itertools import chain
 
@@ -12,12 +13,12 @@ from django.db.models import OuterRef, Subquery
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from accounts.models import User
+from accounts.models import Memory, SiteSettings, User
 from characters.lorebooks import find_book
 from characters.models import Character
 from common.batches import BATCH, Insert
 from common.database import give_way, queued
-from conversations.models import Conversation, Cut, Message
+from conversations.models import Conversation, Message
 from conversations.models.memory import MAX_SUMMARY
 from conversations.models.story import MAX_NOTE
 from engine.files.chat import Chat, Version
@@ -27,8 +28,9 @@ from engine.files.story_extras import StoryExtras
 from engine.markers import annotated, display_text, filter_reply, without_cues, without_ephemeral
 from engine.markers.editing import with_cues
 from engine.markers.lookalikes import escaped, unescaped
+from engine.markers.state import read_changes, spelt
 
-from . import signals, tree
+from . import filed_memory, signals, tree
 from .deleting import purge
 
 STEP_CHARACTERS = 100_000
@@ -60,6 +62,9 @@ def import_chat(
         note=chat.note[:MAX_NOTE],
         facts=extras.facts[:MAX_NOTE],
         offers_bubbles=extras.offers_bubbles,
+        memory=extras.memory if extras.memory in Memory.values else SiteSettings.load().memory,
+        tracks_state=extras.tracks_state,
+        first_state=spelt(read_changes(extras.first_state)),
         source=chat.header,
         origin=origin,
     )
@@ -81,7 +86,7 @@ def import_chat(
             give_way()
             queued(_store, conversation, rows, (step[0].depth, step[-1].depth))
             give_way()
-        queued(_restore_memory, conversation, extras)
+        filed_memory.restore(conversation, extras, is_ours=chat.extras is not None)
         _attach_its_book(conversation, warnings)
         queued(_list, conversation)
     except BaseException:
@@ -109,17 +114,6 @@ def _store(conversation: Conversation, messages: Insert, depths: tuple[int, int]
     messages.run()
     before = conversation.messages.filter(is_shown=True, depth=OuterRef("depth") - 1)
     conversation.messages.filter(depth__range=depths).update(parent=Subquery(before.values("pk")))
-
-
-@transaction.atomic
-def _restore_memory(conversation: Conversation, extras: StoryExtras) -> None:
-    path, summary = conversation.path(), None
-    if extras.summary and (through := path.filter(depth__lt=max(1, extras.summarised)).last()):
-        text = extras.summary[:MAX_SUMMARY]
-        summary = conversation.summaries.create(through=through, text=text, unread=extras.unread)
-    if extras.cut and (first := path.filter(depth__lte=extras.cut).last()) and first.depth:
-        reason = Cut.Reason.CORRECTED if extras.summary_is_corrected else Cut.Reason.FULL
-        conversation.cuts.create(at=first, keep_from=first.depth, summary=summary, reason=reason)
 
 
 def _attach_its_book(conversation: Conversation, warnings: Warnings) -> None:
@@ -152,7 +146,7 @@ def _carry_on(conversation: Conversation, now: datetime | None) -> None:
 
 
 def _messages(chat: Chat, conversation: Conversation, warnings: Warnings) -> Iterator[Message]:
-    cast = conversation.cast
+    cast = replace(conversation.cast, tracks_state=chat.extras is not None)
 
     def stored(version: Version, is_user: bool) -> str:
         if is_user:

@@ -5,16 +5,37 @@ from dataclasses import asdict, dataclass
 
 from engine.markers import Cue
 from engine.markers.editing import Placed
-from engine.markers.registry import CUES, MAX_CUE_NAME
+from engine.markers.registry import CUES, MAX_CUE_NAME, STATE
+from engine.translation import gettext as _
 
 from .card import NAMESPACE
-from .documents import Json
+from .documents import FileError, Json, Warnings
 from .fields import Fields
 
 CUES_KEY = f"{NAMESPACE}_cues"  # on a message, or in a swipe's details
+MAX_CHAPTERS = 20_000
 MAX_CUES = 1000  # in one message
 
-_CUE = re.compile(rf"(\d{{1,6}}) ({'|'.join(cue.name for cue in CUES)}) (\w{{1,{MAX_CUE_NAME}}})")
+_NAMES = "|".join(cue.name for cue in (*CUES, STATE))
+_CUE = re.compile(
+    rf"(\d{{1,6}}) ({_NAMES}) ((?<={STATE.name} )[^{{}}\n]{{1,2000}}|\w{{1,{MAX_CUE_NAME}}})"
+)
+
+
+@dataclass(frozen=True)
+class FiledChapter:
+    title: str
+    text: str
+    start: int  # how many messages come before it
+    end: int  # and how many, with its own
+    kind: str
+    is_corrected: bool = False
+
+    @classmethod
+    def read(cls, ours: Fields) -> "FiledChapter":
+        start, end = (max(0, ours.number(name)) for name in ("start", "end"))
+        title, text, kind = map(ours.text, ("title", "text", "kind"))
+        return cls(title, text, start, end, kind, ours.flag("is_corrected"))
 
 
 @dataclass(frozen=True)
@@ -30,9 +51,16 @@ class StoryExtras:
     summarised: int = 0  # how many the summary stands for
     unread: int = 0  # of those, how many it passed over
     cut: int = 0  # how many are no longer sent word for word
+    memory: str = ""
+    tracks_state: bool = False
+    first_state: str = ""  # which the messages' cues change
+    chapters: tuple[FiledChapter, ...] = ()
 
     @classmethod
     def read(cls, ours: Fields) -> "StoryExtras":
+        chapters = listed if isinstance(listed := ours.get("chapters"), list) else []
+        if len(chapters) > MAX_CHAPTERS:
+            raise FileError(_("A chat can have {:,} chapters at most.").format(MAX_CHAPTERS))
         return cls(
             title=ours.text("title"),
             facts=ours.text("facts"),
@@ -43,6 +71,10 @@ class StoryExtras:
             summarised=max(0, ours.number("summarised")),
             unread=max(0, ours.number("unread")),
             cut=max(0, ours.number("cut")),
+            tracks_state=ours.flag("tracks_state"),
+            first_state=ours.text("first_state"),
+            memory=ours.text("memory"),
+            chapters=tuple(FiledChapter.read(Fields(each, Warnings())) for each in chapters),
         )
 
     def written(self) -> Json:
