@@ -9,15 +9,16 @@ from characters.models import Lorebook
 from characters.namesakes import numbering_namesakes
 from characters.widgets import TextBox
 from common.merging import SEEN, MergingForm
+from engine.markers.state import MAX_KEY, MAX_KEYS, MAX_VALUE, read_changes, spelt, tidy
 
-from .models import Conversation
+from .models import Chapter, Conversation
 from .models.memory import MAX_SUMMARY
 
 
 class StoryForm(MergingForm, forms.ModelForm[Conversation]):
     class Meta:
         model = Conversation
-        fields = ("title", "persona", "note", "offers_bubbles", "lorebooks")
+        fields = ("title", "persona", "note", "offers_bubbles", "tracks_state", "lorebooks")
         widgets = {"note": TextBox({"rows": 3}), "lorebooks": forms.CheckboxSelectMultiple}  # noqa: RUF012
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
@@ -33,6 +34,8 @@ class StoryForm(MergingForm, forms.ModelForm[Conversation]):
         )
         if not books.queryset.exists() or (self.is_bound and SEEN not in self.data):
             del self.fields["lorebooks"]
+        if self.is_bound and not {SEEN, "tracks_state"} & set(self.data):  # a script from before it
+            del self.fields["tracks_state"]
 
 
 class MemoryForm(MergingForm, forms.ModelForm[Conversation]):
@@ -48,13 +51,15 @@ class MemoryForm(MergingForm, forms.ModelForm[Conversation]):
 
     class Meta:
         model = Conversation
-        fields = ("facts",)
+        fields = ("facts", "memory")
         widgets = {"facts": TextBox({"rows": 4})}  # noqa: RUF012
 
     def __init__(self, *args: Any, summary: str | None, **kwargs: Any) -> None:
         """`summary` is None before the first cut, when there is nothing to correct."""
         super().__init__(*args, **kwargs)
         self.initial["summary"] = summary
+        self.fields["memory"].required = False
+        self.order_fields(["facts", "summary"])
         if summary is None:
             del self.fields["summary"]
         else:
@@ -68,6 +73,40 @@ class MemoryForm(MergingForm, forms.ModelForm[Conversation]):
         data = self.cleaned_data
         is_rewritten = data.get("summary") != data.get("shown", "").replace("\r\n", "\n")
         return data["summary"] if is_rewritten and "summary" in self.changed_data else None
+
+
+class ChapterForm(MergingForm, forms.ModelForm[Chapter]):
+    class Meta:
+        model = Chapter
+        fields = ("title", "text")
+        widgets = {"title": forms.TextInput, "text": TextBox({"rows": 10})}  # noqa: RUF012
+
+
+class TrackedForm(forms.Form):
+    """One row of the state. It knows what it was shown with, so only what was changed is saved."""
+
+    key = forms.CharField(label=_("Name"), max_length=MAX_KEY, required=False)
+    value = forms.CharField(label=_("Value"), max_length=MAX_VALUE, required=False)
+    old_key = forms.CharField(max_length=MAX_KEY, required=False, widget=forms.HiddenInput)
+    old_value = forms.CharField(max_length=MAX_VALUE, required=False, widget=forms.HiddenInput)
+
+    def clean(self) -> None:
+        key, value = (self.cleaned_data.get(name, "") for name in ("key", "value"))
+        if value and not key and "key" not in self.errors:
+            raise forms.ValidationError(_("“%s” needs a name.") % value[:40])
+        if key and read_changes(spelt({key: value})) != {key: value}:
+            raise forms.ValidationError(_("Brackets, bars and a second “=” cannot be kept here."))
+
+    @property
+    def changes(self) -> dict[str, str]:
+        names = ("key", "value", "old_key", "old_value")
+        key, value, old_key, old_value = (self.cleaned_data.get(name, "") for name in names)
+        if (key, value) == (old_key, old_value):
+            return {}
+        return {name: text for name, text in {tidy(old_key): "", key: value}.items() if name}
+
+
+StateForms = forms.formset_factory(TrackedForm, max_num=MAX_KEYS, absolute_max=2 * MAX_KEYS)
 
 
 class EditForm(MergingForm):

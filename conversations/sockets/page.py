@@ -20,6 +20,7 @@ from conversations.models import Conversation, Message, Turn
 from conversations.models.story import path_of
 from conversations.prompting.shortfalls import Shortfall, shortfalls
 from conversations.stories.showing import Shower, Showing
+from conversations.stories.tracking import Tracked, tracked
 from conversations.turns import bubbles, suggesting
 from engine.live_markup import LiveMarkup
 from llms.failures import explain
@@ -149,6 +150,10 @@ class Page:
         return next(shortfalls(self.conversation, self.last), None)
 
     @cached_property
+    def tracked(self) -> list[Tracked]:
+        return tracked(self.conversation, self.standing)
+
+    @cached_property
     def has_later_branch(self) -> bool:
         if self.running or not self.last:
             return False
@@ -181,6 +186,9 @@ class Page:
                 "conversations/_messages.html", {**context, "has_older": not (from_depth or only)}
             ),
             "next": render_to_string("conversations/_next.html", context),
+            "tracked": render_to_string("conversations/_tracked.html", context)
+            if self.conversation.tracks_state
+            else "",
             "turn": self.running.pk if self.running else None,
             "streaming": self.running.reply_id if self.running else None,
             "stage": [] if self.running else [p.name for p in (self.portrait, self.scene) if p],

@@ -5,13 +5,13 @@ from uuid import UUID
 
 from conversations import live
 from conversations.models import Conversation
-from conversations.prompting import revising
+from conversations.prompting import revising, state
 
 from . import checks
 
 
 def set_details(conversation_id: UUID, **fields: Any) -> None:
-    """The title, note, bubbles or persona. A new persona brings its name."""
+    """The title, note, bubbles, tracking or persona. A new persona brings its name."""
     with live.changing(conversation_id) as change:
         conversation = change.conversation
         checks.require_unlocked(conversation)
@@ -19,15 +19,21 @@ def set_details(conversation_id: UUID, **fields: Any) -> None:
             conversation.lorebooks.set(fields.pop("lorebooks"))
         if (persona := fields.get("persona", conversation.persona)) != conversation.persona:
             fields["user_name"] = persona.name if persona else conversation.owner.story_name
+        if fields.get("tracks_state") and not (
+            conversation.tracks_state or conversation.first_state
+        ):
+            fields["first_state"] = state.first_state(conversation)
+            state.forget(conversation)
         Conversation.objects.filter(pk=conversation_id).update(**fields)
         change.redraw_from(0)
 
 
-def set_memory(conversation_id: UUID, facts: str, summary: str | None) -> None:
+def set_memory(conversation_id: UUID, facts: str, summary: str | None, memory: str = "") -> None:
     """A `summary` replaces the one that is in use."""
     with live.changing(conversation_id) as change:
         checks.require_unlocked(change.conversation)
-        Conversation.objects.filter(pk=conversation_id).update(facts=facts)
+        memory = memory or change.conversation.memory
+        Conversation.objects.filter(pk=conversation_id).update(facts=facts, memory=memory)
         if summary is not None:
             revising.replace_in_use(change.conversation, summary)
 

@@ -13,6 +13,7 @@ from common.refusal import Refusal
 from conversations.access import access_conversation
 from conversations.forms import EditForm
 from conversations.models.story import VISIBLE
+from conversations.prompting.recall import recalled_for_reply
 from conversations.stories import editing
 
 from .sheets import done, refused, sheet
@@ -32,7 +33,11 @@ _ACTIONS: dict[str, Callable[[UUID, int], None]] = {
 def menu(request: HttpRequest, pk: UUID, message_id: int) -> HttpResponse:
     conversation = access_conversation(signed_in(request), pk)
     message = get_object_or_404(conversation.path(), VISIBLE, pk=message_id)
-    context = {"message": message, "is_last": message == conversation.last_visible()}
+    context = {
+        "message": message,
+        "is_last": message == conversation.last_visible(),
+        "has_recalled": bool(recalled_for_reply(message)),
+    }
     return render(
         request, "conversations/_message_menu.html", {"conversation": conversation, **context}
     )

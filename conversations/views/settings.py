@@ -1,14 +1,17 @@
 from uuid import UUID
 
 from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
 from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.access import signed_in
 from common.refusal import Refusal
 from conversations.access import access_conversation
-from conversations.forms import MemoryForm, StoryForm
+from conversations.forms import MemoryForm, StateForms, StoryForm
 from conversations.prompting import cuts, read_context, revising
 from conversations.prompting.shortfalls import shortfalls
+from conversations.prompting.state import state_before
+from conversations.stories import tracking
 from conversations.stories.settings import set_details, set_memory
 
 from .sheets import done, sheet
@@ -34,16 +37,40 @@ def memory(request: HttpRequest, pk: UUID) -> HttpResponse:
     form = MemoryForm(data, instance=conversation, summary=summary)
     if form.is_valid():
         try:
-            set_memory(pk, form.cleaned_data["facts"], form.correction)
+            set_memory(pk, form.cleaned_data["facts"], form.correction, form.cleaned_data["memory"])
             return done()
         except Refusal as refusal:
             form.add_error(None, str(refusal))
     correction = revising.corrections(conversation).last()
+    prompt = context.prompt("")
     return sheet(
         request,
         "conversations/_memory.html",
         form,
+        conversation=conversation,
+        held=len(context.lines),
+        is_outgrown=not context.window.fits(prompt) or context.window.share_of_budget(prompt) > 1,
         shortfalls=list(shortfalls(conversation, conversation.last_message())),
         is_corrected=correction and correction == context.summary,
         left_behind=correction if correction and not correction.through.is_shown else None,
     )
+
+
+def state(request: HttpRequest, pk: UUID) -> HttpResponse:
+    conversation, refusal = access_conversation(signed_in(request), pk), ""
+    if request.method != "POST":
+        now = state_before(conversation).items()
+        rows = StateForms(
+            initial=[{"key": k, "value": v, "old_key": k, "old_value": v} for k, v in now]
+        )
+    elif (rows := StateForms(request.POST)).is_valid():
+        # What is removed comes first, in case another row takes its name.
+        pairs = sorted(
+            (pair for row in rows for pair in row.changes.items()), key=lambda p: bool(p[1])
+        )
+        try:
+            tracking.correct(pk, dict(pairs))
+            return done()
+        except Refusal as error:
+            refusal = str(error)
+    return render(request, "conversations/_state.html", {"rows": rows, "refusal": refusal})

@@ -10,6 +10,7 @@ import { showShortfall } from "./shortfalls.js";
 import { ChatSocket } from "./socket.js";
 import { playCue } from "./stage.js";
 import { Talk } from "./talk.js";
+import { showTracked } from "./tracked.js";
 import { Voice } from "./voice.js";
 
 const DOUBLE_TAP_MS = 500;
@@ -105,6 +106,7 @@ function snapshot(frame) {
     htmx.swap($("next"), (nextHtml = frame.next), { swapStyle: "innerHTML" });
     showShortfall(!streaming);
   }
+  showTracked(frame.tracked);
   if (!chat.querySelector("[data-closed]")) hasEnded("open");
   if (!streaming && !voice.isActive) finalStage.forEach(playCue);
   // Announced whole, so that a screen reader does not read it token by token.

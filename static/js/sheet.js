@@ -2,7 +2,12 @@
 
 const sheet = document.getElementById("sheet");
 
-sheet.addEventListener("htmx:afterSwap", () => {
+sheet.addEventListener("htmx:beforeRequest", (event) => {
+  // A progress bar asks again by itself, and must not open the sheet that was closed over it.
+  if (!sheet.open && sheet.contains(event.detail.elt)) event.preventDefault();
+});
+sheet.addEventListener("htmx:afterSwap", ({ detail }) => {
+  if (!sheet.open && detail.requestConfig?.elt.matches("[hx-trigger^=every]")) return;
   document.querySelector(".menu:popover-open")?.hidePopover();
   if (!sheet.open) sheet.showModal();
   sheet.querySelector("[aria-invalid], [autofocus]")?.focus();
@@ -11,7 +16,7 @@ sheet.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.xhr.status === 204) sheet.close();
 });
 // A menu has nothing typed in it to keep, so its refusal is read over the story.
-sheet.addEventListener("htmx:responseError", () => sheet.querySelector(".choices") && sheet.close());
+sheet.addEventListener("htmx:responseError", () => sheet.querySelector(".choices, .tally") && sheet.close());
 sheet.addEventListener("cancel", (event) => {
   const question = document.querySelector('[data-name="discard"]').textContent;
   if (hasTyping() && !confirm(question)) event.preventDefault();

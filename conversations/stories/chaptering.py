@@ -1,0 +1,80 @@
+"""What a player does with a story's chapters."""
+
+from functools import partial
+from uuid import UUID
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from common.queueing import enqueue
+from common.refusal import Refusal
+from conversations import live, tasks
+from conversations.models import Chapter, ChapterReading, Conversation
+from conversations.prompting import chapter_reading, chapters
+
+from . import checks
+
+NUDGE_AFTER_SECONDS = 30  # with no progress, in case its worker has gone
+
+
+def correct(conversation_id: UUID, chapter_id: int, title: str, text: str) -> None:
+    with live.changing(conversation_id) as change:
+        checks.require_unlocked(change.conversation)
+        chapters.correct(_shown(change.conversation, chapter_id), title, text)
+
+
+def read(conversation_id: UUID, chapter_id: int | None = None) -> None:
+    """Write one chapter again, or else all that are missing."""
+    with live.changing(conversation_id) as change:
+        conversation = change.conversation
+        checks.require_unlocked(conversation)
+        if reason := conversation.why_closed:
+            raise Refusal(reason)
+        if (reading := chapter_reading.reading_of(conversation)) and not reading.failure:
+            if chapter_id not in (None, reading.replaces_id):
+                raise Refusal(_("Other chapters are being written. Wait for them, or stop them."))
+            return
+        ChapterReading.objects.filter(conversation=conversation).delete()
+        if stretches := to_read(conversation, chapter_id):
+            first, last = stretches[0].start, stretches[-1].stop - 1
+            ChapterReading.objects.create(
+                conversation=conversation,
+                first=first,
+                began_at=first,
+                last=last,
+                replaces_id=chapter_id,
+            )
+            transaction.on_commit(partial(_queue, conversation_id))
+
+
+def to_read(conversation: Conversation, chapter_id: int | None) -> list[range]:
+    if chapter_id is None:
+        return chapter_reading.unread(conversation)
+    chapter = _shown(conversation, chapter_id)
+    if chapter.kind == Chapter.Kind.IMPORTED:
+        raise Refusal(_("This summary came with the story, and is kept as it is."))
+    return [range(chapter.start, chapter.through.depth + 1)]
+
+
+def stop(conversation_id: UUID) -> None:
+    """What has been written stays."""
+    with live.changing(conversation_id):
+        ChapterReading.objects.filter(conversation=conversation_id).delete()
+
+
+def keep_going(reading: ChapterReading) -> None:
+    is_late = (timezone.now() - reading.updated).total_seconds() > NUDGE_AFTER_SECONDS
+    if is_late and not reading.failure:
+        ChapterReading.objects.filter(pk=reading.pk).update(updated=timezone.now())
+        _queue(reading.conversation_id)
+
+
+def _queue(conversation_id: UUID) -> None:
+    enqueue(tasks.read_chapters, str(conversation_id), priority=9)
+
+
+def _shown(conversation: Conversation, chapter_id: int) -> Chapter:
+    if chapter := chapters.shown(conversation).filter(pk=chapter_id).first():
+        return chapter
+    raise Refusal(_("That chapter is no longer part of the story."))
