@@ -12,7 +12,7 @@ from accounts.models import User
 from common.refusal import Refusal
 from conversations import live, turns
 from conversations.models import Conversation
-from conversations.prompting import revising
+from conversations.prompting import revising, state
 from conversations.speech import clips
 from conversations.turns import bubbles
 
@@ -95,6 +95,8 @@ def _set_state(action: Action) -> None:
             message.save(update_fields=["is_hidden"])
             if action.undone is None:
                 revising.forget(message)
+            else:
+                state.forget(change.conversation, message.depth)
             bubbles.remember(message, ())
             transaction.on_commit(partial(clips.forget, action.user_id))
             turns.request_stop(message.conversation_id)

@@ -16,6 +16,7 @@ from conversations import live
 from conversations.models import Conversation, Message
 from conversations.stories.showing import Shower
 from engine.markers.lookalikes import escaped
+from engine.markers.stored import state_in
 
 from .models import Report, WordRule
 from .rules import Rules
@@ -82,7 +83,8 @@ def _with_stories(messages: QuerySet[Message]) -> Iterator[Message]:
 def _versions(message: Message) -> list[str]:
     """It may have been edited before this got to it."""
     earlier = message.edits.reverse()[:1] if message.is_edited else ()
-    return [message.display_text, *(edit.display_text for edit in earlier)]
+    state = [text] if (text := state_in(message.text)) else []
+    return [message.display_text, *state, *(edit.display_text for edit in earlier)]
 
 
 def _flag(message: Message, text: str, rule: str, note: str) -> int:

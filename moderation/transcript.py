@@ -10,6 +10,7 @@ from common.batches import in_batches
 from conversations.models import Conversation, Message
 from conversations.models.story import VISIBLE
 from conversations.stories.showing import Shower, Showing
+from engine.markers.stored import state_in
 
 PAGE_SIZE = 100
 
@@ -24,6 +25,10 @@ class Line:
     @property
     def html(self) -> SafeString:
         return (self.showing or Showing(self.message.display_text, self.message.is_reply)).html
+
+    @property
+    def state(self) -> str:
+        return state_in(self.message.text)
 
     @property
     def source(self) -> str:
