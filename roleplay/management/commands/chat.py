@@ -1,22 +1,28 @@
 import asyncio
 import json
+import re
 import sys
 import uuid
 from argparse import ArgumentParser
 from functools import partial
 from typing import Any
 
-from django.core.management import BaseCommand
+from django.core.management import BaseCommand, CommandError
 
 from accounts.access import command_user
+from accounts.models import User
 from characters.access import command_character
+from characters.models import Character
 from common.refusal import Refusal
 from conversations import turns
 from conversations.models import Conversation, Message, Turn
+from conversations.prompting.state import state_before
 from conversations.stories.opening import open_conversation
+from conversations.stories.settings import set_details
 from conversations.turns import supervisor
 from engine.http import wind_down
-from engine.markers import cues_in, display_text
+from engine.markers import STATE, cues_in, display_text
+from engine.markers.state import spelt
 from llms.builtin import prepare_model
 from llms.failures import explain
 from roleplay.celery import worker_thread
@@ -29,20 +35,30 @@ class Command(BaseCommand):
         parser.add_argument("slug")
         parser.add_argument("--user", help="the account that owns the conversation")
         parser.add_argument("--as", dest="name", default="", help="your name in the story")
+        parser.add_argument("--story", metavar="URL", help="go on with a story that has been begun")
+        parser.add_argument("--track", action="store_true", help="keep track of the story's state")
         parser.add_argument("--json", action="store_true", help="print one JSON line for each turn")
 
     def handle(self, *, slug: str, user: str | None, name: str, **options: Any) -> None:
         character, owner = command_character(slug), command_user(user)
         prepare_model(lambda line: self.stderr.write(line, style_func=str), character.model)
-        conversation = open_conversation(owner, character, name.strip()[:100])
-        greeting = conversation.path().first()
-        if greeting and not options["json"]:
-            self.stdout.write(f"{character.name}: {greeting.display_text}\n\n")
+        if story := options.get("story"):
+            conversation = _going_on(
+                story, character, owner if user else None, options.get("track")
+            )
+        else:
+            track = bool(options.get("track"))
+            conversation = open_conversation(owner, character, name.strip()[:100], track=track)
+        last = conversation.last_visible()
+        if last and not options["json"]:
+            self.stdout.write(f"{conversation.speaker_of(last)}: {last.display_text}\n\n")
         # One loop for all turns; input is read between them, so Ctrl-C works at the prompt.
         with worker_thread(), asyncio.Runner() as loop:
             for raw in sys.stdin.buffer:
                 if line := raw.decode("utf-8-sig", errors="replace").strip():
                     report = loop.run(_take_turn(conversation, line))
+                    if conversation.tracks_state:
+                        report["state"] = state_before(conversation)
                     self._print(report, character.name, as_json=options["json"])
             loop.run(wind_down())
 
@@ -52,12 +68,30 @@ class Command(BaseCommand):
         else:
             if report["text"]:
                 self.stdout.write(f"{speaker}: {report['text']}")
+            if report.get("state"):
+                self.stdout.write(f"  [{spelt(report['state'])}]")
             if report["ending"] == Message.Ending.CUT_OFF:
                 self.stderr.write("It was cut off at the length limit.", style_func=str)
             self.stdout.write("".join(f"  > {option}\n" for option in report["suggestions"]) + "\n")
             if "error" in report:
                 self.stderr.write(report["error"])
         self.stdout.flush()
+
+
+def _going_on(
+    url: str, character: Character, owner: User | None, track: bool | None
+) -> Conversation:
+    found = re.search(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", url)
+    stories = character.conversations.filter(**{"owner": owner} if owner else {})
+    if not (found and stories.filter(pk=found[0]).exists()):
+        whose = f" of {owner.username}" if owner else ""
+        raise CommandError(f"There is no story{whose} with {character.name} at {url!r}.")
+    try:
+        if track:
+            set_details(uuid.UUID(found[0]), tracks_state=True)
+    except Refusal as refusal:
+        raise CommandError(str(refusal)) from None
+    return stories.get(pk=found[0])
 
 
 async def _take_turn(conversation: Conversation, line: str) -> dict[str, Any]:
@@ -76,7 +110,9 @@ async def _take_turn(conversation: Conversation, line: str) -> dict[str, Any]:
         "text": display_text(result.text),
         "suggestions": list(result.options),
         "ending": result.ending if result.text else "",
-        "cues": [[cue.marker, cue.name] for cue in cues_in(result.text)],
+        "cues": [
+            [cue.marker, cue.name] for cue in cues_in(result.text) if cue.marker != STATE.name
+        ],
         "usage": {
             "prompt_tokens": usage.prompt_tokens,
             "cached_tokens": usage.cached_tokens,
