@@ -11,6 +11,7 @@ from django.core.management import call_command
 
 NAMES = (
     "long-chat",
+    "recall",
     "voice",
     "relay",
     "soak",

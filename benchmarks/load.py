@@ -13,7 +13,8 @@ from websockets.asyncio.client import ClientConnection, connect
 
 from tests.support.scripted_model import chunk
 
-from .long_chat import SUGGESTIONS, WORKLOAD
+from .long_chat import WORKLOAD
+from .meter import SUGGESTIONS
 
 TOKENS_A_SECOND = 30
 _WORDS = " ".join(pair["reply"] for pair in WORKLOAD).split()

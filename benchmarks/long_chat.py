@@ -3,42 +3,43 @@
 import json
 import uuid
 from argparse import ArgumentParser, Namespace
-from collections.abc import Callable
+from collections.abc import AsyncIterator, Callable
 from dataclasses import replace
+from datetime import timedelta
+from itertools import cycle, islice
 from pathlib import Path
 from statistics import mean
 from typing import Any
 
 from django.conf import settings
+from django.db.models import F
 
 from accounts.models import SiteSettings, User
 from characters.models import Character
 from common.database import in_database
 from conversations import turns
 from conversations.models import Conversation
-from conversations.prompting import read_context
+from conversations.prompting import Stretch, lines_of, read_context
 from conversations.stories.opening import open_conversation
 from conversations.turns import suggesting, supervisor
 from engine.http import run_alone
 from engine.local import catalogue
-from engine.prompt.layout import Prompt, Said
+from engine.prompt import wording
+from engine.prompt.layout import Said
 from engine.providers import Model, Outcome, Request, complete_text
 from llms.choice import Choice
 from roleplay.celery import worker_thread
-from tests.support.loopback import Exchange, Loopback
-from tests.support.providers import blocks_of, shared_length
-from tests.support.scripted_model import asks_for_summary, chunk
 
 from .chart import line_chart
+from .meter import CHARACTERS_PER_TOKEN, Meter, filler
 from .report import median, print_table
 
 WORKLOAD = json.loads(Path(__file__).with_name("long-chat.json").read_text("utf-8"))
 SILLYTAVERN_COST = 2_880_351  # version 1.19.0 on this workload, at the 8k window
-CACHED_PRICE = 0.1
-CHARACTERS_PER_TOKEN = 4
 REPLY_TOKENS = 300
 SETTLED_AFTER = 60  # turns
-SUGGESTIONS = " {{SUGGEST: Tell me more. | Who left it here? | I should rest.}}"
+PAUSE_EVERY = 15  # turns, in the bill
+CACHE_SECONDS = 300
 # Every entry fires early and stays in play, which is the dearest case.
 LORE_KEYS = ("compass", "letter", "lantern", "kettle")
 
@@ -47,11 +48,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--real", type=int, nargs="?", const=30, metavar="TURNS",
                         help="also measure this many turns on the built-in model")  # fmt: skip
     parser.add_argument("--chart", type=Path, help="write the 8k run's chart to this SVG file")
-
-
-def filler(subject: str, length: int) -> str:
-    sentence = "Note {} on the {}: it is kept by the mill, and every traveller asks about it. "
-    return "".join(sentence.format(n, subject) for n in range(length // 50))[:length]
 
 
 def make_character() -> Character:
@@ -64,57 +60,27 @@ def make_character() -> Character:
     return character
 
 
-class Meter(Loopback):
-    """Replays the workload, and counts as cached the longest prefix that it has seen before."""
+class Play:
+    """Replays the workload, over and over if it is asked for more turns than that has."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.seen: list[str] = []
-        self.cached = 0
-        self.held: list[int] = []
-        self.cost_by_turn: list[float] = []
+    def __init__(self, conversation: Conversation, turns: int, pause_every: int = 0) -> None:
+        self.conversation, self._pause_every = conversation, pause_every
+        self.pairs = list(islice(cycle(WORKLOAD), turns))
+        self.meter, self.held = Meter(self._reply_to), list[int]()
 
-    @property
-    def sent(self) -> int:
-        return sum(map(len, self.seen))
+    async def lines(self) -> AsyncIterator[dict[str, str]]:
+        for turn, pair in enumerate(self.pairs):
+            if turn and self._pause_every and turn % self._pause_every == 0:
+                self.meter.expire()
+                earlier = F("created") - timedelta(seconds=2 * CACHE_SECONDS)
+                await in_database(self.conversation.requests.update, created=earlier)
+            yield pair
 
-    @property
-    def cost(self) -> float:
-        return self.sent - self.cached * (1 - CACHED_PRICE)
-
-    def answer(self, exchange: Exchange) -> None:
-        blocks = blocks_of(exchange.body)
-        text = "".join(block.text for block in blocks)
-        cached = max((shared_length(text, earlier) for earlier in self.seen), default=0)
-        self.cached += cached
-        self.seen.append(text)
-        if asks_for_summary(exchange.body):  # as long as it is allowed to be
-            reply = filler(
-                f"tale {len(self.seen)}", exchange.body["max_tokens"] * CHARACTERS_PER_TOKEN
-            )
-        elif "Do not continue the story" in blocks[-1].text:
-            reply = SUGGESTIONS
-        else:
-            turn = len(self.held)
-            said = [
-                words for pair in WORKLOAD[: turn + 1] for words in (pair["user"], pair["reply"])
-            ][:-1]
-            self.held.append(held_word_for_word(said, text))
-            self.cost_by_turn.append(self.cost)
-            reply = WORKLOAD[turn]["reply"] + SUGGESTIONS * ("SUGGEST" in blocks[-1].text)
-        usage = {
-            "prompt_tokens": len(text) // CHARACTERS_PER_TOKEN,
-            "prompt_tokens_details": {"cached_tokens": cached // CHARACTERS_PER_TOKEN},
-            "completion_tokens": len(reply) // CHARACTERS_PER_TOKEN,
-        }
-        exchange.begin_stream()
-        for event in (
-            chunk({"content": reply}),
-            chunk(ending="stop"),
-            chunk(usage=usage),
-            "[DONE]",
-        ):
-            exchange.event(event)
+    def _reply_to(self, prompt: str) -> str:
+        so_far = self.pairs[: len(self.held) + 1]
+        said = [words for pair in so_far for words in (pair["user"], pair["reply"])]
+        self.held.append(held_word_for_word(said[:-1], prompt.partition(wording.RECALLED)[0]))
+        return said[-1]
 
 
 def held_word_for_word(said: list[str], prompt: str) -> int:
@@ -132,46 +98,64 @@ async def take_turn(conversation: Conversation, line: str) -> turns.Result:
     return result
 
 
-async def roleplay(conversation: Conversation) -> None:
-    for pair in WORKLOAD:
-        await take_turn(conversation, pair["user"])
+async def roleplay(play: Play) -> None:
+    async for pair in play.lines():
+        await take_turn(play.conversation, pair["user"])
 
 
-async def second_call(conversation: Conversation) -> None:
+async def full_memory(play: Play) -> None:
+    await in_database(Conversation.objects.filter(pk=play.conversation.pk).update, memory="full")
+    await roleplay(play)
+
+
+async def second_call(play: Play) -> None:
     """Our cuts, but with suggestions asked for apart, at their cheapest: on the cached prefix."""
+    conversation = play.conversation
     await in_database(Conversation.objects.filter(pk=conversation.pk).update, offers_bubbles=False)
-    for pair in WORKLOAD:
+    async for pair in play.lines():
         await take_turn(conversation, pair["user"])
         await suggesting.suggest(conversation.pk)
 
 
-async def sliding_window(conversation: Conversation) -> None:
+class SlidingWindow:
     """Persona and lore fixed at the top, then as many of the newest messages as fit."""
 
-    def opening() -> Prompt:
-        context = read_context(conversation, Choice(model))
+    def __init__(self, conversation: Conversation) -> None:
+        self._model = model = settings.DEFAULT_MODEL
+        lines = lines_of(conversation.path())
+        context = read_context(conversation, Choice(model), Stretch(None, lines))
         lore = "\n".join(entry.content for entry in conversation.character.lore.all())
-        return replace(context.prompt(context.reply_tail("", conversation.created)), memory=lore)
+        prompt = replace(context.prompt(context.reply_tail("", conversation.created)), memory=lore)
+        self._room = (model.context_tokens - REPLY_TOKENS) * CHARACTERS_PER_TOKEN
+        self._room -= len(prompt.head + prompt.memory + prompt.tail)
+        self._prompt, self.history = prompt, list(prompt.history)
 
-    model = settings.DEFAULT_MODEL
-    prompt = await in_database(opening)
-    room = (model.context_tokens - REPLY_TOKENS) * CHARACTERS_PER_TOKEN
-    room -= len(prompt.head + prompt.memory + prompt.tail)
-    history = list(prompt.history)
-    for pair in WORKLOAD:
-        history.append(Said("user", pair["user"]))
-        while sum(len(said.text) for said in history) > room:
-            del history[0]
-        request = Request(replace(prompt, history=tuple(history)), "sliding", REPLY_TOKENS)
-        await complete_text(model, request, Outcome())
-        history.append(Said("assistant", pair["reply"]))
+    async def take_turn(self, line: str, reply: str) -> None:
+        self.history.append(Said("user", line))
+        over = sum(len(said.text) for said in self.history) - self._room
+        while over > 0:
+            over -= len(self.history.pop(0).text)
+        prompt = replace(self._prompt, history=tuple(self.history))
+        await complete_text(self._model, Request(prompt, "sliding", REPLY_TOKENS), Outcome())
+        self.history.append(Said("assistant", reply))
 
 
-def measure(way: Callable[..., Any], conversation: Conversation, window: int) -> Meter:
-    with Meter() as meter:
-        settings.DEFAULT_MODEL = Model("compatible", "meter", meter.url, "", window, REPLY_TOKENS)
-        run_alone(way(conversation))
-    return meter
+async def sliding_window(play: Play) -> None:
+    window = await in_database(SlidingWindow, play.conversation)
+    async for pair in play.lines():
+        await window.take_turn(pair["user"], pair["reply"])
+
+
+def use(meter: Meter, window: int) -> None:
+    model = Model("compatible", "meter", meter.url, "", window, REPLY_TOKENS)
+    settings.DEFAULT_MODEL = replace(model, cache_seconds=CACHE_SECONDS)
+
+
+def measure(way: Callable[..., Any], play: Play, window: int) -> Play:
+    with play.meter:
+        use(play.meter, window)
+        run_alone(way(play))
+    return play
 
 
 def on_the_built_in_model(conversation: Conversation, count: int) -> dict[str, Any]:
@@ -195,29 +179,46 @@ def on_the_built_in_model(conversation: Conversation, count: int) -> dict[str, A
 def run(options: Namespace) -> dict[str, Any]:
     SiteSettings(pk=1, messages=10_000).save()
     user, character = User.objects.create_user("Sam"), make_character()
-    rows, curves = [], {}
+    rows, bills, curves = [], [], {}
+
+    def played(way: Callable[..., Any], window: int, pause_every: int = 0) -> Play:
+        play = Play(open_conversation(user, character), len(WORKLOAD), pause_every)
+        return measure(way, play, window)
+
     with worker_thread():
         for window in (8192, 32768):
-            for way in (roleplay, second_call, sliding_window):
-                meter = measure(way, open_conversation(user, character), window)
-                curves.setdefault(way.__name__.replace("_", " "), meter.cost_by_turn)
+            for way in (roleplay, full_memory, second_call, sliding_window):
+                meter = (play := played(way, window)).meter
+                if way is not full_memory:
+                    curves.setdefault(way.__name__.replace("_", " "), meter.cost_by_turn)
                 rows.append(
                     {
                         "window": window,
                         "way": way.__name__,
-                        "requests": len(meter.seen),
+                        "requests": len(meter.counted),
                         "sent": meter.sent,
                         "reuse": round(meter.cached / meter.sent, 4),
                         "cost": round(meter.cost),
-                        "messages_held": round(mean(meter.held[SETTLED_AFTER:]), 1),
-                        "fewest_held": min(meter.held[SETTLED_AFTER:]),
+                        "messages_held": round(mean(play.held[SETTLED_AFTER:]), 1),
+                        "fewest_held": min(play.held[SETTLED_AFTER:]),
                     }
                 )
+            bill = {
+                way.__name__: played(way, window, PAUSE_EVERY) for way in (roleplay, sliding_window)
+            }
+            bills.append(
+                {
+                    "window": window,
+                    **{f"{k}_money": round(p.meter.money, 3) for k, p in bill.items()},
+                }
+            )
         print_table(rows)
+        print_table(bills)
         figures = {
             **rows[0],
             "times_cheaper": round(SILLYTAVERN_COST / rows[0]["cost"], 2),
             "runs": rows,
+            "bills": bills,
         }
         if options.real:
             figures["real"] = on_the_built_in_model(
