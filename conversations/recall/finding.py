@@ -1,7 +1,7 @@
 """Finds the passages that a line is about, and reads them out of their messages."""
 
 from collections.abc import Collection, Sequence
-from itertools import groupby, islice
+from itertools import groupby
 from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
@@ -100,6 +100,6 @@ def _asked(conversation: Conversation, line: str) -> tuple[dict[str, float], str
         if first_name and first_name.keys() <= terms.keys():
             named.append(role.value)
             terms = {term: weight for term, weight in terms.items() if term not in first_name}
-    heaviest = islice(sorted([*terms][::-1], key=lambda term: -terms[term]), MAX_LOOKED_UP)
+    heaviest = sorted(terms, key=terms.__getitem__)[-MAX_LOOKED_UP:]  # and of those, the last
     asked = {search.hashed(conversation.pk, term): terms[term] for term in heaviest}
     return asked, named[0] if len(named) == 1 else ""
