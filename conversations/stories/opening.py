@@ -14,7 +14,7 @@ from . import tree
 
 
 def open_conversation(
-    user: User, character: Character, user_name: str = "", *, track: bool = False
+    user: User, character: Character, user_name: str = "", *, track: bool | None = None
 ) -> Conversation:
     """Its greetings are alternatives to each other, and the first is shown."""
     persona = None if user_name else user.personas.filter(is_default=True).first()
@@ -25,7 +25,9 @@ def open_conversation(
         memory=SiteSettings.load().memory,
         user_name=user_name or (persona.name if persona else user.story_name),
     )
-    if track or (character.tracked and not choose(character.model).is_small):
+    if track is None:
+        track = bool(character.tracked) and not choose(character.model).is_small
+    if track:
         conversation.tracks_state, conversation.first_state = True, first_state(conversation)
     # A card's macros and scripts can be slow, and other writers would wait for them.
     macros = with_variables(conversation.macros(), fitted_persona(fit_of(character)))

@@ -25,6 +25,19 @@ def one_line(result):
     return line
 
 
+def test_chat_goes_on_with_a_story_and_tracks_its_state(home, model):
+    environment = environment_for(home, ROLEPLAY_BASE_URL=model.url)
+    model.will("One. {{STATE: gold = 35}}")
+    first = json.loads(
+        run_command(environment, "chat", "mara", "--json", "--track", stdin="Hi").stdout
+    )
+    assert (first["state"]["gold"], first["state"]["trust"], first["cues"]) == ("35", "3/10", [])
+    again = run_command(environment, "chat", "mara", "--json", "--story", first["url"], stdin="On")
+    assert json.loads(again.stdout)["state"] == first["state"] and "One." in str(model.prompts[1])
+    wrong = run_command(environment, "chat", "tobin", "--story", first["url"])
+    assert "no story with Tobin" in one_line(wrong)
+
+
 def test_chat_prints_a_line_a_turn_and_goes_on_after_a_failure(home, model):
     model.will("{{POSE: nod}} Hello, {{user}}. {{SUGGEST: 你好 | Bye.}}")
     model.will(Status(401))
