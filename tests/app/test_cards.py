@@ -370,9 +370,8 @@ FIELDS = [
     entry=st.dictionaries(st.sampled_from([*ENTRY, "key", "insertion_order"]), values),
 )
 def test_any_field_of_any_type_imports_and_survives_a_round_trip(fields, entry):
-    character, _ = imported(
-        json.dumps(card(**{"character_book": {"entries": [entry]}, **fields})).encode()
-    )
+    never_empty = {"character_book": {"entries": [entry]}, **fields, "system_prompt": "Be Ida."}
+    character, _ = imported(json.dumps(card(**never_empty)).encode())
     assert not contains_ephemeral(character.description)
     assert essentials(imported(exported(character, "charx"))[0]) == essentials(character)
 

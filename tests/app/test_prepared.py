@@ -10,7 +10,9 @@ from accounts.models import SiteSettings
 from common.prepared import prepared
 from conversations import live
 from conversations.models import Conversation, Turn
+from conversations.models.story import get_conversation
 from conversations.prompting import summaries
+from conversations.recall import index
 from conversations.stories.opening import open_conversation
 from llms.models import LanguageModel, Quirk
 from moderation.models import WordRule
@@ -32,6 +34,9 @@ def test_every_prepared_query_finds_what_the_orm_finds(model, window, conversati
     for number in range(16):
         play(conversation, f"{number} The key, and Finn? " + "On and on. " * 50)
         summaries.summarise(conversation.pk)
+    model.will("Here. {{STATE: gold = 1}}")
+    play(conversation, "Gold?")
+    index.extend(conversation := get_conversation(conversation.pk), 5)
     play(open_conversation(player, mara), "Another story.")
     Turn.objects.filter(pk=conversation.turns.last().pk).update(state="running")
     SiteSettings(pk=1, user_money="1.25").save()
@@ -46,8 +51,9 @@ def test_every_prepared_query_finds_what_the_orm_finds(model, window, conversati
         "user_id": player.pk,
         "client_id": conversation.messages.filter(role="user").first().client_id,
         "alive_since": conversation.created,
-        **dict.fromkeys(("depth", "from_depth", "top"), 1),
-        **dict.fromkeys(("before", "bottom"), 10**6),
+        **dict.fromkeys(("start", "from_depth", "top"), 1),
+        **dict.fromkeys(("before", "bottom", "end"), 10**6),
+        "depth": conversation.cuts.first().keep_from,
     }
     assert len(QUERIES) > 10
     for query in QUERIES:

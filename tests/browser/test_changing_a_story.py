@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from playwright.sync_api import expect
 
 from conversations.models import Conversation
@@ -12,6 +13,8 @@ from tests.support.scripted_model import Status
 from tests.support.turns import play
 
 from .helpers import button, choose, last_reply, open_sheet, portrait, save_sheet, say, texts, turn
+
+pytestmark = pytest.mark.either_stack
 
 
 def use_model(model, **fields):

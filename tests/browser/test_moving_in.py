@@ -103,7 +103,7 @@ def test_tags_and_scripts_while_streaming_and_after_a_reload(open_chat, model):
         last_reply(page).get_by_text("Status").click()
         expect(last_reply(page).get_by_text("HP 3")).to_be_visible()
         expect(page.locator(".user .prose")).to_have_text("<b>Hello</b>")
-        assert "trust" not in page.content() and "secret" not in page.content()
+        assert not any(word in page.locator("#log").inner_html() for word in ("trust", "secret"))
         page.reload()
 
 

@@ -1,11 +1,14 @@
 """A notice is true, leaves when it no longer is, and can be dismissed."""
 
+import pytest
 from playwright.sync_api import expect
 
 from conversations.stories import editing
 from tests.support.scripted_model import HANG_UP, Status
 
 from .helpers import button, choose, last_reply, open_sheet, save_sheet, say, turn
+
+pytestmark = pytest.mark.either_stack
 
 
 def notice(page):

@@ -1,10 +1,13 @@
 """Recall, chapters and the state panel, as a player meets them."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.long_stories import CHAPTERED, OATH, long_story
 
 from .helpers import button, open_sheet, save_sheet, say, turn
+
+pytestmark = pytest.mark.either_stack
 
 
 def test_a_long_import_is_recalled_and_read_into_chapters(visit, player, mara, model):
