@@ -37,6 +37,7 @@ def test_every_prepared_query_finds_what_the_orm_finds(model, window, conversati
     model.will("Here. {{STATE: gold = 1}}")
     play(conversation, "Gold?")
     index.extend(conversation := get_conversation(conversation.pk), 5)
+    conversation.cuts.create(at=conversation.path().first(), keep_from=0, state="gold = 0")
     play(open_conversation(player, mara), "Another story.")
     Turn.objects.filter(pk=conversation.turns.last().pk).update(state="running")
     SiteSettings(pk=1, user_money="1.25").save()
@@ -51,9 +52,8 @@ def test_every_prepared_query_finds_what_the_orm_finds(model, window, conversati
         "user_id": player.pk,
         "client_id": conversation.messages.filter(role="user").first().client_id,
         "alive_since": conversation.created,
-        **dict.fromkeys(("start", "from_depth", "top"), 1),
+        **dict.fromkeys(("depth", "start", "from_depth", "top"), 1),
         **dict.fromkeys(("before", "bottom", "end"), 10**6),
-        "depth": conversation.cuts.first().keep_from,
     }
     assert len(QUERIES) > 10
     for query in QUERIES:
