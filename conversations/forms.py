@@ -59,7 +59,7 @@ class MemoryForm(MergingForm, forms.ModelForm[Conversation]):
         super().__init__(*args, **kwargs)
         self.initial["summary"] = summary
         self.fields["memory"].required = False
-        self.order_fields(["facts", "summary"])
+        self.order_fields(["memory", "facts", "summary"])
         if summary is None:
             del self.fields["summary"]
         else:
