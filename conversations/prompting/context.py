@@ -185,9 +185,16 @@ class PromptContext:
 
     @property
     def recollection(self) -> str:
+        if not (self.recalled and self.asked):
+            return ""
         cast = self.conversation.cast
-        names = {"user": cast.user, "assistant": cast.character, "": "From a chapter"}
-        return wording.recollection(f"{names[each.role]}: {each.text}" for each in self.recalled)
+        names = {
+            "user": f"{cast.user} said",
+            "assistant": f"{cast.character} said",
+            "": "A chapter",
+        }
+        told = (f"{names[each.role]}: {each.text}" for each in self.recalled)
+        return wording.recollection(told, cast, unescaped(self.asked.text))
 
     @property
     def language(self) -> str:

@@ -6,7 +6,7 @@ from conversations.recall import finding, index
 from .context import PromptContext
 
 STEPS_IN_A_TURN = 5  # of indexing; a worker does the rest, for a long story from before the index
-FRAME_TOKENS = 35  # our words around the passages
+FRAME_TOKENS = 70  # our words around the passages, and the line again
 
 
 def with_recall(context: PromptContext, *, afresh: bool) -> PromptContext:

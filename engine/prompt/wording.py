@@ -20,6 +20,7 @@ INSTRUCTIONS = (
 CONTINUE = "[Go on from exactly where your last reply ends, without repeating it.]"
 FINISH = "[Your last reply was cut short. Begin with its last three words, and go on from there.]"
 CHAPTER = "CHAPTER"
+ECHOED = 120  # characters
 RECALLED = "Remembered from earlier in the story."
 REPLY_ASIDES = (CONTINUE, FINISH)
 
@@ -128,12 +129,12 @@ def chapter_tail(tokens: int) -> str:
     )
 
 
-def recollection(passages: Iterable[str]) -> str:
-    told = "\n".join(passages)
-    return (
-        told
-        and f"[{RECALLED} It is over: draw on it if it matters now, and never replay it.\n{told}]"
-    )
+def recollection(passages: Iterable[str], cast: Cast, line: str) -> str:
+    """It ends with the line again: without that, a small model answers the last passage."""
+    told = "".join(f"- {passage}\n" for passage in passages)
+    line = line if len(line) <= ECHOED else f"…{line[-ECHOED:]}"
+    now = f"That is all past: do not replay it. Use it if it helps to answer {cast.user} now:"
+    return told and f"[{RECALLED}\n{told}{now}]\n{line}"
 
 
 def _marker_rules(cast: Cast, suggest: bool) -> str:

@@ -12,7 +12,7 @@ WORTH_ADDING = 0.2  # of the best score
 # An answer often follows the message that has the question's words, and has none of them itself.
 NEIGHBOURS = {-2: 0.3, -1: 0.4, 1: 0.6, 2: 0.4}
 NAMED_SPEAKER = 2
-LABEL_TOKENS = 3
+LABEL_TOKENS = 5
 
 
 class Candidate(NamedTuple):

@@ -33,7 +33,7 @@ def test_an_imported_oath_is_recalled_at_once_with_no_request_and_no_new_prefix(
     assert not recalled(model)
     play(tale, ASKED)
     before, after = model.reply_prompts
-    assert f"Mara: {OATH}" in recalled(model) and OATH not in json.dumps(after[:-1])
+    assert f"Mara said: {OATH}" in recalled(model) and OATH not in json.dumps(after[:-1])
     assert after[: len(before) - 1] == before[:-1]
     request = tale.requests.filter(purpose="reply").last()
     (part,) = (part for part in inspect(request).parts if part.title == "Recalled")
