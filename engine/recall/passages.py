@@ -10,8 +10,10 @@ from engine.tags import Code, Words, pieces_of
 WHOLE_TOKENS = 130  # a message up to this size is one passage
 PASSAGE_TOKENS = 75
 
+# Every run is bounded, which keeps a passage small and this linear.
 _SENTENCE = re.compile(
-    r".{1,200}?(?:[。！？\n]+|[.!?…]+(?=[\"'”’*_)]*\s)|\Z)[\"'”’」』*_)）]*\s*|.{1,200}\s|.{1,100}",
+    r".{1,200}?(?:[。！？\n]{1,6}+|[.!?…]{1,6}+(?=[\"'”’*_)]{0,4}+\s)|\Z)[\"'”’」』*_)）]{0,4}\s{0,4}"
+    r"|.{1,200}\s|.{1,100}",
     re.S,
 )
 

@@ -21,9 +21,11 @@ def test_terms(text, terms):
 
 
 @given(
-    st.lists(st.sampled_from(["word ", "x" * 300, ". ", "。", "雨" * 90, "\n", '"', "…"])).map(
-        "".join
-    )
+    st.lists(
+        st.sampled_from(
+            ["word ", "x" * 300, ". ", "。", "雨" * 90, "！" * 900, "." * 900, "\n", '"', "…"]
+        )
+    ).map("".join)
 )
 def test_passages_are_small_and_leave_nothing_out(text):
     spans = list(passages_of(text))
