@@ -8,9 +8,10 @@ MARKER, TEXT = "{{STATE: ", "{{STATE\u034f: "  # with an invisible character
 
 
 def keep_as_text(apps, editor):
-    for name in ("Message", "MessageEdit"):
-        rows = apps.get_model("conversations", name).objects.filter(text__contains=MARKER)
-        rows.update(text=Replace("text", Value(MARKER), Value(TEXT)))
+    for name, field in (("Message", "text"), ("Message", "prompt_text"), ("MessageEdit", "text")):
+        rows = apps.get_model("conversations", name).objects
+        marked = rows.filter(**{f"{field}__contains": MARKER})
+        marked.update(**{field: Replace(field, Value(MARKER), Value(TEXT))})
 
 
 class Migration(migrations.Migration):

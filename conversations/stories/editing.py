@@ -16,7 +16,7 @@ from conversations.models import Conversation, Message, Turn
 from conversations.prompting import recall, revising
 from conversations.recall import index
 from conversations.turns import bubbles
-from engine.markers import annotated, cues_in, filter_reply, without_cues
+from engine.markers import STATE, annotated, cues_in, filter_reply, without_cues
 from engine.markers.editing import with_cues_kept
 from engine.markers.lookalikes import escaped
 
@@ -110,8 +110,9 @@ def _as_stored(conversation: Conversation, message: Message, typed: str) -> str:
     if not message.is_reply:
         return checks.checked(without_cues(text), allowed)
     text = checks.checked(annotated(filter_reply(text, conversation.cast)), allowed)
-    if cues_in(text):  # whoever types cues has chosen their own
-        return text
+    if typed_cues := cues_in(text):  # whoever types cues has chosen their own
+        state = [cue for cue in cues_in(message.text) if cue.marker == STATE.name]
+        return text if any(c.marker == STATE.name for c in typed_cues) else text + annotated(state)
     return checks.checked(with_cues_kept(message.text, text), allowed + len(text))
 
 

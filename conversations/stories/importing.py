@@ -25,7 +25,15 @@ from engine.files.chat import Chat, Version
 from engine.files.documents import FileError, Warnings
 from engine.files.fields import Fields
 from engine.files.story_extras import StoryExtras
-from engine.markers import annotated, display_text, filter_reply, without_cues, without_ephemeral
+from engine.markers import (
+    STATE,
+    Cue,
+    annotated,
+    display_text,
+    filter_reply,
+    without_cues,
+    without_ephemeral,
+)
 from engine.markers.editing import with_cues
 from engine.markers.lookalikes import escaped, unescaped
 from engine.markers.state import read_changes, spelt
@@ -146,12 +154,17 @@ def _carry_on(conversation: Conversation, now: datetime | None) -> None:
 
 
 def _messages(chat: Chat, conversation: Conversation, warnings: Warnings) -> Iterator[Message]:
-    cast = replace(conversation.cast, tracks_state=chat.extras is not None)
+    cast = replace(conversation.cast, tracks_state=False)
 
     def stored(version: Version, is_user: bool) -> str:
         if is_user:
             return without_ephemeral(escaped(without_cues(version.text)))
-        text = annotated(filter_reply(with_cues(unescaped(version.text), version.cues), cast))
+        changes = (
+            read_changes(cue.name) for _place, cue in version.cues if cue.marker == STATE.name
+        )
+        state = [Cue(STATE.name, spelt(each)) for each in changes if each]
+        cues = [(place, cue) for place, cue in version.cues if cue.marker != STATE.name]
+        text = annotated([*filter_reply(with_cues(unescaped(version.text), cues), cast), *state])
         if "<think" in version.text and "<think" not in text:
             warnings.add(_("Reasoning in <think> blocks was removed."))
         return text

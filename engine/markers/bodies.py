@@ -1,6 +1,7 @@
 """Readers for the inside of a marker. Each takes characters until it says that it has ended."""
 
 import re
+from collections.abc import Mapping
 
 from .guard import plain
 from .registry import MAX_CUE_NAME, Marker
@@ -121,15 +122,35 @@ class CueBody(Body):
 
 
 class StateBody(Body):
-    """One that is left open ends at the next marker, or with its paragraph."""
+    """One that is left open ends at the next marker, or before a line that has no pair."""
+
+    def __init__(self, brackets: str, names: Mapping[str, str]) -> None:
+        """`names` are what `{{user}}` and `{{char}}` stand for."""
+        super().__init__(brackets)
+        self._names, self._inner = names, ""
 
     def take(self, char: str) -> bool:
-        is_bare = not self._brackets
-        ends = char == "\n" and (is_bare or self.text.endswith("\n"))
-        if not self.closed and (ends or plain(char) == "{"):
-            self.unread = char * (1 + (ends and not is_bare))
-            return self._close(spare=0)
+        if self._inner or (plain(char) == "{" and not self.closed):
+            self._inner += char
+            macro = self._inner.lower()
+            if macro in self._names:
+                self.text, self._inner = self.text + self._names[macro], ""
+            return not any(name.startswith(macro) for name in self._names) and self.abandon()
+        if char == "\n" and not self.closed and (not self._brackets or self._prose_line()):
+            self._inner = char
+            return self.abandon()
         return super().take(char)
+
+    def abandon(self) -> bool:
+        prose = self._prose_line()
+        self.text, self.unread = self.text.removesuffix(prose), prose + self._inner
+        return self._close(spare=0)
+
+    def _prose_line(self) -> str:
+        """The last, with its line break, if it is blank or is not written as those before it."""
+        before, newline, line = self.text.rpartition("\n")
+        signs = "=＝" if {"=", "＝"} & set(before) else "=＝:："
+        return newline + line if newline and not set(signs) & set(line) else ""
 
     @property
     def whole_pairs(self) -> str:

@@ -66,7 +66,9 @@ class ReplyFilter:
         while body := self._body:
             if isinstance(body, CueBody) and not body.closed:
                 body.abandon()
-            body.closed |= isinstance(body, BareListBody | StateBody) and not cut_off
+            if isinstance(body, StateBody) and not (body.closed or cut_off):
+                body.abandon()
+            body.closed |= isinstance(body, BareListBody) and not cut_off
             self._end_body(body)
         while self._held and openers.CUT_SHORT.fullmatch(self._held[-1].seen):
             self._held.pop()
@@ -149,7 +151,9 @@ class ReplyFilter:
             self._body = CueBody(MARKERS[match["marker"].upper()], brackets)
             self._read(first)
         elif self._cast.tracks_state and (match["state"] or match["possible_state"]):
-            self._body = StateBody(brackets)
+            self._body = StateBody(
+                brackets, {"{{user}}": self._cast.user, "{{char}}": self._cast.character}
+            )
             self._read(_after_colon(held.written) if first else "")
         elif match["possible_state"]:
             self._held.append(held)

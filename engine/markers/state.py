@@ -17,7 +17,7 @@ State = dict[str, str]
 
 _BETWEEN = re.compile(r"[|｜\n]|[,;，；](?=[^,;，；=＝|｜\n]{1,40}[=＝])")
 _PAIR = re.compile(r"([^=＝]*)[=＝](.*)|([^:：]*)[:：](.*)")
-_A_LIST = re.compile(r"(?is)suggest\w*(?: \w+)?[\s*]*[:：=].*")
+_A_LIST = re.compile(r"(?is)\b(?:suggest(?:s|ions?|ed)?|options|choices)(?: \w+)?[\s*]*[:：].*")
 _NUMBER = r"-?\d{1,9}(?:\.\d{1,3})?"
 _BOUNDED = re.compile(rf"({_NUMBER}) ?(?:/ ?({_NUMBER})|%)", re.ASCII)
 

@@ -75,7 +75,7 @@ def test_it_follows_swipes_branches_edits_and_deletions(tale, turn, model):
     regenerate(tale)
     assert gold(tale) == "3" and "STATE now: gold = 1 " in model.prompts[-1][-1]["content"]
     editing.show(tale.pk, two.pk)
-    editing.edit(tale.pk, two.pk, "Reworded.")
+    editing.edit(tale.pk, two.pk, "{{POSE: nod}} Reworded.")
     assert gold(tale) == "2"
     editing.set_deleted(tale.pk, two.pk, True)
     assert gold(tale) == "1"
@@ -118,3 +118,10 @@ def test_moderators_see_it_and_word_rules_read_it(tale, turn, client, owner):
     client.force_login(owner)
     page = client.get(reverse("moderation:transcript", args=[tale.pk]), follow=True).text
     assert "State: carrying = a &lt;b&gt;bomb" in page
+
+
+def test_words_that_look_like_state_survive_an_export(player, model):
+    plain = open_conversation(player, imported(card())[0])
+    model.will("It reads:\nSTATE: reactor = critical\nShe runs. [State: mood = calm]")
+    play(plain, "Go on.")
+    assert story(long_story(player, plain.character, data=as_jsonl(plain).encode())) == story(plain)
