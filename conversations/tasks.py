@@ -1,5 +1,6 @@
 import base64
 import logging
+from functools import partial
 from uuid import UUID
 
 from celery import shared_task
@@ -72,7 +73,9 @@ def summarise(conversation_id: str) -> None:
     lock = f"summarising:{conversation_id}"
     if cache.add(lock, True, SUMMARY_LOCK_SECONDS):
         try:
-            summaries.summarise(UUID(conversation_id))
+            summaries.summarise(
+                UUID(conversation_id), partial(cache.touch, lock, SUMMARY_LOCK_SECONDS)
+            )
         finally:
             cache.delete(lock)
 

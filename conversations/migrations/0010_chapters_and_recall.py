@@ -136,6 +136,7 @@ class Migration(migrations.Migration):
                 ("first", models.PositiveIntegerField()),
                 ("last", models.PositiveIntegerField()),
                 ("began_at", models.PositiveIntegerField()),
+                ("is_rewrite", models.BooleanField(default=False)),
                 ("failure", models.CharField(blank=True, max_length=20)),
                 ("updated", models.DateTimeField(default=django.utils.timezone.now)),
                 (

@@ -65,6 +65,7 @@ class ChapterReading(models.Model):
     last = models.PositiveIntegerField()
     began_at = models.PositiveIntegerField()
     replaces = models.ForeignKey(Chapter, models.SET_NULL, null=True, related_name="+")
+    is_rewrite = models.BooleanField(default=False)  # still, once what it replaces has gone
     failure = models.CharField(max_length=20, blank=True)
     updated = models.DateTimeField(default=timezone.now)
 

@@ -35,10 +35,11 @@ from .context import (
 )
 from .cuts import recut
 from .drafts import Draft, commit, settled
-from .summaries import answer_to
+from .summaries import answer_to, shutting_down
 
 STRETCH_TOKENS = 6000  # of messages, for one chapter
 OUR_TOKENS = 120
+GIVE_WAY_SECONDS = 10  # before the built-in model is asked again, once a player has needed it
 REFUSED = "refused"  # in place of a failure: a quota has run out
 
 
@@ -52,7 +53,8 @@ class Quote:
     money: Decimal | None
 
 
-def quote(conversation: Conversation, stretches: list[range]) -> Quote:
+def quote(conversation: Conversation, stretches: list[range], *, is_whole: bool = True) -> Quote:
+    """`is_whole` is false for one chapter, which brings no synopsis."""
     context = _context(conversation)
     messages = requests = tokens = 0
     for stretch in stretches:
@@ -63,8 +65,9 @@ def quote(conversation: Conversation, stretches: list[range]) -> Quote:
         ]
         messages, tokens = messages + len(sizes), tokens + sum(sizes)
         requests += math.ceil(sum(sizes) / _room(context))
-    if requests and _needs_synopsis(context.but(summary=latest_summary(conversation))):
-        tokens, requests = tokens + min(_room(context), requests * _length(context)), requests + 1
+    if is_whole and needs_synopsis(conversation):
+        told = requests + chapters.shown(conversation).count()
+        tokens, requests = tokens + min(_room(context), told * _length(context)), requests + 1
     usage = Usage(tokens + requests * OUR_TOKENS, completion_tokens=requests * _length(context))
     prices, total = context.choice.prices, tokens + requests * (OUR_TOKENS + _length(context))
     return Quote(messages, requests, total, prices.cost(usage) if prices else None)
@@ -96,8 +99,11 @@ def step(conversation_id: UUID) -> bool:
         if failure:
             if failure != ledger.GAVE_WAY:
                 queued(readings.filter(pk=reading.pk).update, failure=failure)
+            else:
+                shutting_down.wait(GIVE_WAY_SECONDS)
             return failure == ledger.GAVE_WAY
-        return queued(_store, reading, context, text)
+        told = entry.request.prompt.history[0].text if entry else ""
+        return queued(_store, reading, context, text, told)
     return False
 
 
@@ -114,8 +120,8 @@ def _plan(
             Said(cast(Role, x.role), _within(display_text(x.text), room)) for x in context.lines
         ]
         tail = wording.chapter_tail(length)
-    elif told := _for_a_synopsis(context):
-        history = [Said("user", "\n\n".join(_within(text, room // len(told)) for text in told))]
+    elif not reading.is_rewrite and (told := _for_a_synopsis(context)):
+        history = [Said("user", "\n\n".join(told))]
         tail = wording.summary_tail(length)
     else:
         return reading, context, None
@@ -138,31 +144,39 @@ def _next_lines(context: PromptContext, reading: ChapterReading) -> list[Line]:
     return []
 
 
-def _needs_synopsis(context: PromptContext) -> bool:
-    """If there is none, or it has passed over messages and is not the player's own."""
-    if (summary := context.summary) is None:
-        return True
-    return bool(summary.unread) and summary not in revising.corrections(context.conversation)
+def needs_synopsis(conversation: Conversation) -> bool:
+    """If a story that is cut has none, or one that passed over messages and is not the player's."""
+    if (summary := latest_summary(conversation)) is None:
+        return current_cut(conversation) is not None
+    return bool(summary.unread) and summary not in revising.corrections(conversation)
 
 
 def _for_a_synopsis(context: PromptContext) -> list[str]:
-    if not _needs_synopsis(context):
+    """Each chapter gets a share of the room, and the synopsis so far is whole."""
+    conversation, summary = context.conversation, context.summary
+    if not needs_synopsis(conversation) or unread(conversation):
         return []
-    told, summary = chapters.shown(context.conversation), context.summary
+    told = chapters.shown(conversation)
     if summary:
         told = told.filter(through__depth__lte=summary.through.depth)
-    return [*told.values_list("text", flat=True), *([summary.text] if summary else ())]
+    texts, room = list(told.values_list("text", flat=True)), _room(context)
+    so_far = [_within(summary.text, room // 2)] if summary else []
+    room -= sum(map(estimate_tokens, so_far))
+    return [_within(text, room // len(texts)) for text in texts] + so_far if texts else []
 
 
-def _store(planned: ChapterReading, context: PromptContext, text: str) -> bool:
+def _store(planned: ChapterReading, context: PromptContext, text: str, told: str) -> bool:
+    """`told` is what a synopsis was written from."""
     with live.changing(context.conversation.pk) as change:
         conversation, read = change.conversation, context.lines
         reading = reading_of(conversation)
         if reading != planned or reading is None:  # it was stopped meanwhile
             return reading is not None
         if not read:
-            is_current = conversation.revision == context.conversation.revision + 1
-            _finish(conversation, reading, context, text if is_current else "")
+            now = context.but(conversation=conversation, summary=latest_summary(conversation))
+            if text and "\n\n".join(_for_a_synopsis(now)) != told:
+                return True  # a chapter or the synopsis has changed, so it is planned again
+            _finish(conversation, reading, now, text)
             return False
         first, last = read[0].depth, read[-1].depth
         free = chapters.gaps(conversation, first, last, reading.replaces_id or 0)

@@ -101,14 +101,15 @@ def latest_summary(conversation: Conversation) -> Summary | None:
 
 
 def chapters_held(cut: Cut | None, window: Window) -> list[Chapter]:
-    """The newest of a cut's that fit, oldest first."""
+    """The newest of a cut's that fit, oldest first. One that does not is left to recall."""
     held: list[Chapter] = []
-    room = window.chapter_tokens
-    ids = cut.chapter_ids if cut else ()
-    for chapter in Chapter.objects.filter(pk__in=ids).order_by("-start") if ids else ():
-        if (room := room - estimate_tokens(chapter.text)) < 0:
-            break
-        held.insert(0, chapter)
+    room, ids = window.chapter_tokens, cut.chapter_ids if cut else ()
+    for chapter in (
+        Chapter.objects.filter(pk__in=ids, through__is_shown=True).order_by("-start") if ids else ()
+    ):
+        if (tokens := estimate_tokens(chapter.text)) <= room:
+            room -= tokens
+            held.insert(0, chapter)
     return held
 
 

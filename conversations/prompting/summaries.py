@@ -2,6 +2,7 @@
 
 import asyncio
 import threading
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -42,10 +43,11 @@ _POLL_SECONDS = 0.25
 shutting_down = threading.Event()
 
 
-def summarise(conversation_id: UUID) -> None:
+def summarise(conversation_id: UUID, before_each: Callable[[], object] = bool) -> None:
     with suppress(Conversation.DoesNotExist, Refusal):
         settled(conversation_id, _index)
     for _ in range(_windows_to_read(conversation_id) + 1):
+        before_each()
         with suppress(Conversation.DoesNotExist, Refusal):
             planned = settled(conversation_id, _plan)
             if planned and _write(*planned):

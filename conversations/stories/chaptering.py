@@ -21,7 +21,7 @@ NUDGE_AFTER_SECONDS = 30  # with no progress, in case its worker has gone
 def correct(conversation_id: UUID, chapter_id: int, title: str, text: str) -> None:
     with live.changing(conversation_id) as change:
         checks.require_unlocked(change.conversation)
-        chapters.correct(_shown(change.conversation, chapter_id), title, text)
+        chapters.correct(_changeable(change.conversation, chapter_id), title, text)
 
 
 def read(conversation_id: UUID, chapter_id: int | None = None) -> None:
@@ -36,14 +36,16 @@ def read(conversation_id: UUID, chapter_id: int | None = None) -> None:
                 raise Refusal(_("Other chapters are being written. Wait for them, or stop them."))
             return
         ChapterReading.objects.filter(conversation=conversation).delete()
-        if stretches := to_read(conversation, chapter_id):
-            first, last = stretches[0].start, stretches[-1].stop - 1
+        stretches = to_read(conversation, chapter_id)
+        if stretches or chapter_reading.needs_synopsis(conversation):
+            first, last = (stretches[0].start, stretches[-1].stop - 1) if stretches else (1, 0)
             ChapterReading.objects.create(
                 conversation=conversation,
                 first=first,
                 began_at=first,
                 last=last,
                 replaces_id=chapter_id,
+                is_rewrite=chapter_id is not None,
             )
             transaction.on_commit(partial(_queue, conversation_id))
 
@@ -51,9 +53,7 @@ def read(conversation_id: UUID, chapter_id: int | None = None) -> None:
 def to_read(conversation: Conversation, chapter_id: int | None) -> list[range]:
     if chapter_id is None:
         return chapter_reading.unread(conversation)
-    chapter = _shown(conversation, chapter_id)
-    if chapter.kind == Chapter.Kind.IMPORTED:
-        raise Refusal(_("This summary came with the story, and is kept as it is."))
+    chapter = _changeable(conversation, chapter_id)
     return [range(chapter.start, chapter.through.depth + 1)]
 
 
@@ -74,7 +74,9 @@ def _queue(conversation_id: UUID) -> None:
     enqueue(tasks.read_chapters, str(conversation_id), priority=9)
 
 
-def _shown(conversation: Conversation, chapter_id: int) -> Chapter:
-    if chapter := chapters.shown(conversation).filter(pk=chapter_id).first():
-        return chapter
-    raise Refusal(_("That chapter is no longer part of the story."))
+def _changeable(conversation: Conversation, chapter_id: int) -> Chapter:
+    if (chapter := chapters.shown(conversation).filter(pk=chapter_id).first()) is None:
+        raise Refusal(_("That chapter is no longer part of the story."))
+    if chapter.kind == Chapter.Kind.IMPORTED:
+        raise Refusal(_("This summary came with the story, and is kept as it is."))
+    return chapter

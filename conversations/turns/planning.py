@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from common.database import queued
 from common.refusal import Refusal
 from conversations import ledger
-from conversations.models import Conversation, Cut, Message, ModelRequest, Turn
+from conversations.models import Conversation, Cut, Message, ModelRequest, Recalled, Turn
 from conversations.prompting import Draft, PromptContext, commit, cuts, read_context, settled
 from conversations.prompting.lore import with_edits_scanned, with_lore_fired
 from conversations.prompting.recall import with_recall, with_recall_as_it_was
@@ -72,7 +72,11 @@ def cut_after_overflow(plan: Plan, outcome: Outcome) -> Plan | None:
             if shorter is None:
                 return None
             context = shorter.but(window=context.window)
-        close = partial(ledger.close_entry, plan.entry, outcome, Failure.OVERFLOW)
+
+        def close() -> None:
+            ledger.close_entry(plan.entry, outcome, Failure.OVERFLOW)
+            Recalled.objects.filter(line=plan.reply.parent_id).delete()  # it is not sent again
+
         return _committed(context, plan.turn, plan.reply, plan.tail, close)
 
     return settled(plan.turn.conversation_id, plan_smaller)

@@ -54,7 +54,7 @@ def read(request: HttpRequest, pk: UUID, chapter_id: int | None = None) -> HttpR
         return refused(refusal)
     context = {
         "conversation": conversation,
-        "quote": chapter_reading.quote(conversation, stretches),
+        "quote": chapter_reading.quote(conversation, stretches, is_whole=chapter_id is None),
         "is_rewrite": chapter_id is not None,
     }
     return render(request, "conversations/_chapter_quote.html", context)
@@ -108,6 +108,7 @@ def _list(request: HttpRequest, conversation: Conversation, at: int = 0) -> Http
         **_progress(conversation),
         "page": page,
         "chapters": [(chapter, first_messages.get(chapter.start)) for chapter in page],
+        "needs_synopsis": chapter_reading.needs_synopsis(conversation),
         "unread": sum(map(len, chapter_reading.unread(conversation))),
     }
     return render(request, "conversations/_chapters.html", context)

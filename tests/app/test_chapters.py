@@ -1,9 +1,11 @@
 """A story's budget, its cuts, and the chapters that they leave."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 
 import pytest
+from django.db import connections
 from django.db.models import F
 
 from accounts.models import SiteSettings
@@ -17,6 +19,7 @@ from tests.support.cards import as_chat, said
 from tests.support.long_stories import CHAPTERED, SMALL_TALK, long_story, recalled
 from tests.support.scripted_model import Status, asks_for_summary
 from tests.support.turns import play
+from tests.support.waiting import eventually
 
 LINE = SMALL_TALK * 4  # 280 tokens
 
@@ -159,3 +162,41 @@ def test_an_import_keeps_its_own_summary_and_an_export_its_chapters(lean, model,
     for conversation in (tale, copy):
         play(conversation, "Go on.")
     assert model.reply_prompts[0] == model.reply_prompts[1]
+
+
+def test_a_synopsis_outlives_a_turn_and_can_be_asked_for_after_a_failure(lean, model, player, mara):
+    tale = long_story(player, mara, length=200)
+    chaptering.read(tale.pk)
+    while chapter_reading.unread(tale):
+        chapter_reading.step(tale.pk)
+    model.summary = [Status(401, {})]
+    assert not chapter_reading.step(tale.pk)
+    chaptering.read(tale.pk)
+    model.summary = [gate := model.gate(), "All of it."]
+    asked = len(model.requests)
+    with ThreadPoolExecutor(1) as thread:
+        writing = thread.submit(chapter_reading.step, tale.pk)
+        eventually(lambda: len(model.requests) > asked)
+        play(tale, "Meanwhile.")
+        gate.set()
+        assert not writing.result()
+        thread.submit(connections.close_all)
+    assert latest_summary(tale).text == "All of it."
+
+
+def test_one_rewritten_chapter_does_not_pass_for_the_whole_story(lean, model, player, mara):
+    tale = long_story(player, mara, length=400)
+    summaries.summarise(tale.pk)
+    before = latest_summary(tale)
+    read_all(tale, chapters.shown(tale).last().pk)
+    assert latest_summary(tale) == before and before.unread
+
+
+def test_a_chapter_stays_on_its_own_branch_when_the_synopsis_is_corrected(lean, model):
+    play_until(lean, lean.cuts.exists)
+    keep_from = lean.cuts.get().keep_from
+    lean.chapters.update(through=lean.path().get(depth=keep_from + 1))
+    summaries.correct(lean.pk, "Mine.")
+    editing.branch(lean.pk, lean.path().get(depth=keep_from).pk)
+    play(lean, "Another way.")
+    assert "narwhal" not in json.dumps(model.reply_prompts[-1])
