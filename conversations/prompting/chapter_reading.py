@@ -156,7 +156,8 @@ def _for_a_synopsis(context: PromptContext) -> list[str]:
     conversation, summary = context.conversation, context.summary
     if not needs_synopsis(conversation) or unread(conversation):
         return []
-    told = chapters.shown(conversation)
+    # An imported summary may tell of what has since been deleted.
+    told = chapters.shown(conversation).exclude(kind=Chapter.Kind.IMPORTED)
     if summary:
         told = told.filter(through__depth__lte=summary.through.depth)
     texts, room = list(told.values_list("text", flat=True)), _room(context)

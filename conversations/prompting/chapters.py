@@ -10,7 +10,7 @@ from conversations.recall import index
 from engine.markers import display_text
 from engine.prompt import wording
 
-from .context import PromptContext
+from .context import Line, PromptContext, lines_of
 
 OPENING_CHARACTERS = 50
 
@@ -28,6 +28,16 @@ def gaps(conversation: Conversation, first: int, last: int, but: int = 0) -> Ite
         if first < start:
             yield range(first, start)
         first = max(first, end + 1)
+
+
+def abridged(conversation: Conversation, first: int, last: int) -> list[Line]:
+    """The lines between two depths, with each chapter in place of those that it tells of."""
+    within = shown(conversation).filter(through__depth__range=(first, last))
+    own = [chapter for chapter in within if chapter.is_its_own]
+    told = {depth for chapter in own for depth in range(chapter.start, chapter.through.depth + 1)}
+    lines = lines_of(conversation.path().filter(depth__range=(first, last)))
+    chapters = [Line(c.through_id, c.through.depth, "user", f"[A chapter: {c.text}]") for c in own]
+    return sorted([x for x in lines if x.depth not in told] + chapters, key=lambda x: x.depth)
 
 
 def untold(context: PromptContext) -> range | None:

@@ -108,7 +108,7 @@ def _without_unfinished(context: PromptContext) -> PromptContext:
 def _missed_lines(context: PromptContext, newest: Summary | None, tail: str) -> PromptContext:
     """The next windowful of lines that left the prompt with no summary to stand for them."""
     conversation, start = context.conversation, newest.through.depth + 1 if newest else 0
-    lines = lines_of(conversation.path().filter(depth__gte=start, depth__lt=context.keep_from))
+    lines = chapters.abridged(conversation, start, context.keep_from - 1)
     missed = read_context(conversation, context.choice, Stretch(None, lines)).but(summary=newest)
     prompt = missed.prompt(tail)
     window = context.window
@@ -153,7 +153,10 @@ def _store(context: PromptContext, text: str) -> bool:
 def _store_if_true(conversation: Conversation, context: PromptContext, text: str) -> bool:
     read = context.lines
     still = lines_of(conversation.path().filter(depth__range=(read[0].depth, read[-1].depth)))
-    if still != read or latest_summary(conversation) != context.summary:
+    is_same = (
+        still == read or chapters.abridged(conversation, read[0].depth, read[-1].depth) == read
+    )
+    if not is_same or latest_summary(conversation) != context.summary:
         return False  # the story was edited, hidden or corrected meanwhile
     # It also stands for any messages just after, that the model is never sent.
     later = conversation.path().filter(depth__gt=read[-1].depth)

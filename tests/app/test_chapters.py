@@ -200,3 +200,19 @@ def test_a_chapter_stays_on_its_own_branch_when_the_synopsis_is_corrected(lean, 
     editing.branch(lean.pk, lean.path().get(depth=keep_from).pk)
     play(lean, "Another way.")
     assert "narwhal" not in json.dumps(model.reply_prompts[-1])
+
+
+def test_after_a_deletion_the_synopsis_is_rebuilt_from_the_chapters_left(lean, model, player, mara):
+    lines = [said(f"{LINE} {n}", n % 2 == 0) for n in range(100)]
+    lines[3] = said("The word is marzipan.")
+    lines.append(said("Hm.", extra={"memory": "The word is marzipan."}))
+    tale = long_story(player, mara, data=as_chat(*lines))
+    read_all(tale)
+    model.requests.clear()
+    editing.set_deleted(tale.pk, tale.path().get(depth=3).pk, True)
+    summaries.summarise(tale.pk)
+    assert len(model.requests) <= 2 and "[A chapter: They watched" in json.dumps(model.prompts)
+    assert not latest_summary(tale).unread
+    tale.summaries.all().delete()
+    read_all(tale)
+    assert latest_summary(tale) and "marzipan" not in json.dumps(model.prompts)
