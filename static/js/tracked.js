@@ -1,4 +1,4 @@
-// The panel of what a story tracks. On a phone it is one row, which scrolls to what has changed.
+// The panel of what a story tracks. On a phone it is one row, with what has changed first.
 
 const panel = document.getElementById("tracked");
 let shown = null;
@@ -7,6 +7,4 @@ export function showTracked(html) {
   if (html === shown) return;
   shown = html;
   htmx.swap(panel, html, { swapStyle: "innerHTML" });
-  const change = panel.querySelector(".changed");
-  if (change) change.parentElement.scrollLeft = change.offsetLeft - 16;
 }
