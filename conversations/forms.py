@@ -79,9 +79,9 @@ class ChapterForm(MergingForm, forms.ModelForm[Chapter]):
     class Meta:
         model = Chapter
         fields = ("title", "text")
-        help_texts = {
+        help_texts = {  # noqa: RUF012
             "text": _("One that is too long for the prompt is recalled when it comes up.")
-        }  # noqa: RUF012
+        }
         widgets = {"title": forms.TextInput, "text": TextBox({"rows": 10})}  # noqa: RUF012
 
 
