@@ -170,6 +170,7 @@ LOGIN_URL = ACCOUNT_LOGOUT_REDIRECT_URL = "account_login"
 LOGIN_REDIRECT_URL = "gallery"
 ACCOUNT_ADAPTER = "accounts.adapters.AccountAdapter"
 ACCOUNT_SIGNUP_FIELDS = ["username*", *["email"] * bool(SMTP_URL), "password1*", "password2*"]
+ACCOUNT_SIGNUP_FORM_CLASS = "accounts.sign_up.StoryNameForm"
 ACCOUNT_EMAIL_VERIFICATION = "optional" if SMTP_URL else "none"
 ACCOUNT_SESSION_REMEMBER = True
 MFA_ADAPTER = "accounts.adapters.MFAAdapter"
