@@ -106,7 +106,7 @@ class MFAAdapter(DefaultMFAAdapter):  # type: ignore[misc]
         raise PermissionDenied
 
     def get_totp_issuer(self) -> str:
-        return "Roleplay"
+        return SiteSettings.load().name
 
 
 def password_reset_path(user: User) -> str:

@@ -160,7 +160,11 @@ class InvitationAdmin(SharedAdmin[Invitation]):
 @admin.register(SiteSettings)
 class SiteSettingsAdmin(SharedAdmin[SiteSettings]):
     fieldsets = (
-        (None, {"fields": ("sign_up", "private_characters", "mature_characters", "only_reported")}),
+        (None, {"fields": ("name", "welcome", "currency")}),
+        (
+            _("Players"),
+            {"fields": ("sign_up", "private_characters", "mature_characters", "only_reported")},
+        ),
         (_("Stories"), {"fields": ("memory",)}),
         (_("Deleted accounts"), {"fields": ("keep_reports_days",)}),
         (

@@ -1,5 +1,6 @@
 import secrets
 from datetime import datetime, timedelta
+from decimal import Decimal
 from typing import Any
 
 from django.contrib.auth.models import AbstractUser
@@ -13,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from common.prepared import prepared
 from engine.reading import plain
 
+SITE_NAME, CURRENCY = "Roleplay", "USD"
 MAX_NAME = 60
 ALWAYS_ALLOWED = 100  # characters: the lowest that the limit on a message can be set
 INVITATION_LIFETIME = timedelta(days=14)
@@ -99,6 +101,20 @@ class SiteSettings(models.Model):
         INVITATION = "invitation", _("By invitation")
         OPEN = "open", _("Open to anyone")
 
+    name = models.CharField(_("name of the site"), max_length=40, default=SITE_NAME, blank=True)
+    welcome = models.CharField(
+        _("welcome"),
+        max_length=300,
+        blank=True,
+        help_text=_("A line for visitors, above the sign-in form."),
+    )
+    currency = models.CharField(
+        _("currency"),
+        max_length=8,
+        default=CURRENCY,
+        blank=True,
+        help_text=_("The one that models' prices and the quotas are in. Nothing is converted."),
+    )
     sign_up = models.CharField(
         _("sign-up"), max_length=12, choices=SignUp, default=SignUp.INVITATION
     )
@@ -155,6 +171,13 @@ class SiteSettings(models.Model):
     def clean(self) -> None:
         self.keep_reports_days = self.keep_reports_days or 0
         self.memory = self.memory or Memory.BALANCED
+        self.name, self.currency = self.name or SITE_NAME, self.currency or CURRENCY
+
+    def money(self, amount: Decimal | float) -> str:
+        """A turn can cost a fraction of a cent, so small sums get more places."""
+        places = 4 if 0 < abs(amount) < 1 else 2
+        whole, _point, fraction = f"{amount:,.{places}f}".partition(".")
+        return f"{whole}.{fraction[:2]}{fraction[2:].rstrip('0')}\xa0{self.currency}"
 
     @classmethod
     def load(cls) -> "SiteSettings":

@@ -96,6 +96,7 @@ TEMPLATES = [
                 "django.template.context_processors.request",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
+                "accounts.site.this_site",
                 "moderation.views.player.unread_warnings",
                 "common.drafts.drafts_to_forget",
                 "common.typed.typed_text",

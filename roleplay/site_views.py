@@ -5,6 +5,8 @@ from django.templatetags.static import static
 from django.utils.crypto import constant_time_compare
 from prometheus_client import CONTENT_TYPE_LATEST, generate_latest
 
+from accounts.models import SiteSettings
+
 
 @login_not_required
 def metrics(request: HttpRequest) -> HttpResponse:
@@ -24,5 +26,5 @@ def manifest(request: HttpRequest) -> JsonResponse:
         for size in (192, 512)
     ]
     looks = {"display": "standalone", "background_color": "#171521", "theme_color": "#171521"}
-    described = {"name": "Roleplay", "start_url": "/", "icons": icons, **looks}
+    described = {"name": SiteSettings.load().name, "start_url": "/", "icons": icons, **looks}
     return JsonResponse(described, content_type="application/manifest+json")
