@@ -64,6 +64,13 @@ class UserAdmin(SharedAdmin[User], auth_admin.UserAdmin[User]):
     fieldsets = (
         (None, {"fields": ("username", "password", "display_name")}),
         (_("Roles"), {"fields": ("is_active", "groups", "is_superuser")}),
+        (
+            _("Daily quotas"),
+            {
+                "fields": ("user_tokens", "user_money"),
+                "description": _("For this player alone. Empty: as in the site settings."),
+            },
+        ),
     )
 
     def get_queryset(self, request: HttpRequest) -> QuerySet[User]:

@@ -20,6 +20,21 @@ ALWAYS_ALLOWED = 100  # characters: the lowest that the limit on a message can b
 INVITATION_LIFETIME = timedelta(days=14)
 
 
+def _tokens(label: Any) -> "models.PositiveBigIntegerField[Any, int | None]":
+    return models.PositiveBigIntegerField(label, null=True, blank=True)
+
+
+def _money(label: Any) -> "models.DecimalField[Any, Any]":
+    return models.DecimalField(
+        label,
+        max_digits=10,
+        decimal_places=2,
+        null=True,
+        blank=True,
+        validators=[MinValueValidator(0)],
+    )
+
+
 class User(AbstractUser):
     display_name = models.CharField(
         _("name in stories"),
@@ -33,6 +48,9 @@ class User(AbstractUser):
     imports_privately = models.BooleanField(
         default=False, editable=False
     )  # an editor's last choice
+    # In place of the site's quotas for each player.
+    user_tokens = _tokens(_("tokens a day"))
+    user_money = _money(_("money a day"))
     # Part of every session's signature, so that turning an account off ends them for good.
     times_turned_off = models.PositiveIntegerField(default=0, editable=False)
 
@@ -68,21 +86,6 @@ class User(AbstractUser):
 
 def _limit(label: Any, default: int) -> "models.PositiveIntegerField[int, int]":
     return models.PositiveIntegerField(label, default=default, validators=[MinValueValidator(1)])
-
-
-def _tokens(label: Any) -> "models.PositiveBigIntegerField[Any, int | None]":
-    return models.PositiveBigIntegerField(label, null=True, blank=True)
-
-
-def _money(label: Any) -> "models.DecimalField[Any, Any]":
-    return models.DecimalField(
-        label,
-        max_digits=10,
-        decimal_places=2,
-        null=True,
-        blank=True,
-        validators=[MinValueValidator(0)],
-    )
 
 
 class Memory(models.TextChoices):

@@ -7,19 +7,21 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
+from typing import Any
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from common.prepared import Changes, prepared_update
+from common.prepared import Changes, prepared, prepared_update
 from common.refusal import Refusal
 
 from .models import Counter, SiteSettings, SocketLease, User
 
 LEASE = timedelta(seconds=90)
 _PER_MINUTE = ("messages", "recordings")
+_PERSONAL = ("user_tokens", "user_money")  # which an account can have its own of
 _MONEY_UNIT = 10**9
 # Counters hold whole numbers: bytes for megabytes, and billionths for money.
 _UNITS = {"uploads": 2**20, "user_money": _MONEY_UNIT, "site_money": _MONEY_UNIT}
@@ -73,15 +75,27 @@ class Reservation:
     amounts: dict[str, int]
 
 
-def reserve(user_id: int, tokens: int, money: Decimal | None) -> Reservation:
+def reserve(
+    user_id: int, tokens: int, money: Decimal | None, *, is_own_key: bool = False
+) -> Reservation:
     """Set aside the most that a request can use. Call it inside a transaction."""
     site = SiteSettings.load()
+    for name, own in zip(_PERSONAL, _personal_quotas.first(user_id) or (None, None), strict=True):
+        if own is not None:
+            setattr(site, name, own)
     amounts = {
-        n: amount for n, amount in _spending(tokens, money).items() if getattr(site, n) is not None
+        name: amount
+        for name, amount in _spending(tokens, money).items()
+        if getattr(site, name) is not None and not (is_own_key and name.endswith("_money"))
     }
     for name, amount in amounts.items():
         take(name, user_id, amount, site)
     return Reservation(user_id, _period("user_tokens"), amounts)
+
+
+@prepared
+def _personal_quotas(user_id: int) -> QuerySet[User, tuple[Any, ...]]:
+    return User.objects.filter(pk=user_id).values_list(*_PERSONAL)
 
 
 def settle(reservation: Reservation, tokens: int, money: Decimal | None) -> None:
