@@ -172,7 +172,7 @@ class SiteSettingsAdmin(SharedAdmin[SiteSettings]):
             _("Players"),
             {"fields": ("sign_up", "private_characters", "mature_characters", "only_reported")},
         ),
-        (_("Stories"), {"fields": ("memory",)}),
+        (_("Stories"), {"fields": ("memory", "own_keys")}),
         (_("Deleted accounts"), {"fields": ("keep_reports_days",)}),
         (
             _("Daily quotas"),

@@ -127,6 +127,11 @@ class SiteSettings(models.Model):
     mature_characters = models.BooleanField(
         _("players may opt in to mature characters"), default=False
     )
+    own_keys = models.BooleanField(
+        _("players may add their own API keys"),
+        default=False,
+        help_text=_("For hosted providers. They pay, and quotas of money do not count it."),
+    )
     only_reported = models.BooleanField(
         _("moderators see only reported conversations"), default=False
     )

@@ -28,16 +28,17 @@ class LanguageModelForm(KeyForm):
 @admin.register(LanguageModel)
 class LanguageModelAdmin(SharedAdmin[LanguageModel]):
     form = LanguageModelForm
-    list_display = ("__str__", "provider", "context_tokens", "is_default")
+    list_display = ("__str__", "provider", "context_tokens", "is_default", "is_offered")
     readonly_fields = ("adjustments",)
     fieldsets: ClassVar[Any] = (
         (None, {"fields": ("provider", "model_name", "new_key", "base_url", "is_default")}),
+        (_("Players"), {"fields": ("is_offered", "label")}),
         (_("Size"), {"fields": ("context_tokens", "reply_tokens")}),
         (_("Behaviour"), {"fields": ("thinking", "bubble_repair", "fallback", "adjustments")}),
         (_("Prices per million tokens"), {"fields": _PRICES}),
         (_("Cache"), {"fields": ("cache_minutes", "explicit_cache"), **_FOLDED}),
         (_("Sampling"), {"fields": (*SAMPLING, "extra_body"), **_FOLDED}),
-        (_("More"), {"fields": ("label", "first_text_seconds", "forget_key"), **_FOLDED}),
+        (_("More"), {"fields": ("first_text_seconds", "forget_key"), **_FOLDED}),
     )
 
     @admin.display(description=_("adjustments"))
@@ -48,11 +49,14 @@ class LanguageModelAdmin(SharedAdmin[LanguageModel]):
     def users_of(self, row: LanguageModel) -> list[str]:
         default = gettext("%s is the site's default. The environment's model takes its place.")
         fallback = gettext("%(other)s falls back on %(model)s, and will have no fallback.")
+        chosen = gettext("Stories that have chosen it, and will go back to the usual one: %s.")
+        stories = row.conversation_set.count()
         others = LanguageModel.objects.filter(fallback=row)
         return [
             *[default % row] * row.is_default,
             *(fallback % {"other": other, "model": row} for other in others),
             *characters_using(row),
+            *[chosen % stories] * bool(stories),
         ]
 
     def save_model(self, request: HttpRequest, obj: LanguageModel, form: Any, change: bool) -> None:

@@ -15,9 +15,10 @@ from engine.local.server import local_server
 from engine.providers import Failure, Model, ModelError, Usage
 
 from . import quirks
-from .models import LanguageModel
+from .models import LanguageModel, PlayerKey
 
 MILLION = 1_000_000
+OWN_KEY = -1  # in place of the id of one of the admin's models
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,10 @@ class Choice:
     @property
     def label(self) -> str:
         return f"{self.model.provider}/{self.model.name}".rstrip("/")
+
+    @property
+    def is_own_key(self) -> bool:
+        return self.row_id == OWN_KEY
 
     @property
     def is_small(self) -> bool:
@@ -113,6 +118,13 @@ def choose(row: LanguageModel | None = None) -> Choice:
         model = replace(model, name=local.name) if local else model
     fallback_id, row_id = (row.fallback_id, row.pk or 0) if row else (None, 0)
     return Choice(quirks.applied(model), prices, local, fallback_id, row_id)
+
+
+def choose_own(key: PlayerKey) -> Choice:
+    """It has no fallback, since the site would be paying for that."""
+    row = key.as_row()
+    model = replace(row.as_model(), account=f" #{key.pk}")
+    return Choice(quirks.applied(model), _prices(row), row_id=OWN_KEY)
 
 
 @prepared

@@ -20,8 +20,13 @@ _EXPLANATIONS = {
     Failure.ENDLESS: _("The model would not stop, so its reply was ended."),
     Failure.MALFORMED: _("The model's server did not answer with a stream. Check its address."),
 }
+_OF_AN_OWN_KEY = {
+    Failure.UNAUTHORISED: _("The provider did not accept your API key."),
+    Failure.NO_CREDIT: _("Your account with the provider is out of credit."),
+}
 
 
-def explain(failure: str, detail: str = "") -> str:
-    explanation = str(_EXPLANATIONS[Failure(failure)])
+def explain(failure: str, detail: str = "", *, is_own_key: bool = False) -> str:
+    known = _EXPLANATIONS | _OF_AN_OWN_KEY if is_own_key else _EXPLANATIONS
+    explanation = str(known[Failure(failure)])
     return f"{explanation} ({detail})" if detail else explanation

@@ -2,6 +2,7 @@ from decimal import Decimal
 from typing import Any
 from urllib.parse import urlsplit
 
+from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxValueValidator, MinValueValidator
 from django.db import models, transaction
@@ -73,6 +74,11 @@ class LanguageModel(HoldsKey):
         _("default"),
         default=False,
         help_text=_("Used by every character that has no model of its own."),
+    )
+    is_offered = models.BooleanField(
+        _("players may choose it"),
+        default=False,
+        help_text=_("For any of their stories. They see its label, and what an evening costs."),
     )
     context_tokens = models.PositiveIntegerField(
         _("window"),
@@ -199,6 +205,40 @@ class LanguageModel(HoldsKey):
             thinking=self.thinking or self.Thinking.OFF.value,
             bubble_repair=self.bubble_repair,
             has_fallback=self.fallback_id is not None,
+        )
+
+
+def hosted_providers() -> list[tuple[str, Any]]:
+    hosted = ((name, p.label) for name, p in PROFILES.items() if p.needs_key and p.base_url)
+    return sorted(hosted, key=lambda choice: choice[1].casefold())
+
+
+class PlayerKey(HoldsKey):
+    """A player's own account with a provider. It has no address, so it can reach no other."""
+
+    owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="keys")
+    provider = models.CharField(_("provider"), max_length=20, choices=hosted_providers)
+    model_name = models.CharField(_("model"), max_length=300, blank=True)
+    context_tokens = models.PositiveIntegerField(default=8192)
+    prices = models.JSONField(default=dict)  # as its provider lists them
+
+    class Meta:
+        default_permissions = ()
+        ordering = ("provider",)
+        constraints = (
+            models.UniqueConstraint(fields=("owner", "provider"), name="one_key_per_provider"),
+        )
+
+    def __str__(self) -> str:
+        return f"{PROFILES[self.provider].label} {self.model_name}".strip()
+
+    def as_row(self) -> LanguageModel:
+        return LanguageModel(
+            provider=self.provider,
+            model_name=self.model_name,
+            encrypted_key=self.encrypted_key,
+            context_tokens=self.context_tokens,
+            **{f"{kind}_price": Decimal(price) for kind, price in self.prices.items()},
         )
 
 

@@ -63,7 +63,9 @@ def describe(name: str, detail: str) -> str:
 
 
 def _served_by(model: Model) -> str:
-    return hashlib.sha256(f"{model.provider} {model.url} {model.name}".encode()).hexdigest()
+    return hashlib.sha256(
+        f"{model.provider} {model.url} {model.name}{model.account}".encode()
+    ).hexdigest()
 
 
 @prepared

@@ -15,6 +15,7 @@ from .entries import (
     first_difference,
     open_entry,
     open_fallback_entry,
+    open_lone_entry,
     previous_request,
 )
 
@@ -33,5 +34,6 @@ __all__ = [
     "first_difference",
     "open_entry",
     "open_fallback_entry",
+    "open_lone_entry",
     "previous_request",
 ]

@@ -76,6 +76,7 @@ def open_entry(
         purpose=purpose,
         model=context.choice.label,
         model_row=context.choice.row_id,
+        is_own_key=context.choice.is_own_key,
         estimated_tokens=prompt.tokens,
         recalled_tokens=estimate_tokens(context.recollection),
         cut=context.cut,
@@ -89,6 +90,22 @@ def open_entry(
         choice = replace(choice, model=replace(choice.model, explicit_cache=False))
     request = Request(prompt, conversation.pk.hex, max_tokens, grammar, conversation.held_prefix)
     return Entry(row, previous, choice, request, _reserve(conversation.owner_id, choice, request))
+
+
+def open_lone_entry(
+    user_id: int, purpose: ModelRequest.Purpose, choice: Choice, request: Request
+) -> Entry:
+    """For a request that is part of no story."""
+    row = ModelRequest.objects.create(
+        user_id=user_id,
+        purpose=purpose,
+        model=choice.label,
+        model_row=choice.row_id,
+        estimated_tokens=request.prompt.tokens,
+        change=Cause.FIRST_TURN,
+    )
+    choice = replace(choice, model=replace(choice.model, explicit_cache=False))
+    return Entry(row, None, choice, request, _reserve(user_id, choice, request))
 
 
 def open_fallback_entry(failed: Entry, choice: Choice, request: Request) -> Entry:
@@ -112,7 +129,8 @@ def open_fallback_entry(failed: Entry, choice: Choice, request: Request) -> Entr
 def _reserve(user_id: int, choice: Choice, request: Request) -> quotas.Reservation:
     sent, cap = request.prompt.tokens, request.max_tokens + choice.model.thinking_tokens
     most = Usage(sent, written_tokens=sent, completion_tokens=cap)
-    return quotas.reserve(user_id, sent + cap, choice.prices.cost(most) if choice.prices else None)
+    money = choice.prices.cost(most) if choice.prices else None
+    return quotas.reserve(user_id, sent + cap, money, is_own_key=choice.is_own_key)
 
 
 def close_entry(

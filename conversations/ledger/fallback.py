@@ -7,13 +7,15 @@ from typing import TypeVar
 
 from django.db import transaction
 
-from common.database import in_reader, queued, uninterrupted
+from common.database import in_database, in_reader, queued, uninterrupted
 from common.refusal import Refusal
 from conversations import ledger
 from conversations.models import ModelRequest
 from engine.prompt.layout import Prompt
 from engine.prompt.window import Window, newest_within
-from engine.providers import Model, ModelError, Outcome, Request
+from engine.providers import Model, ModelError, Outcome, Request, complete_text
+from engine.replies import read_answer
+from llms.failures import explain
 
 T = TypeVar("T")
 
@@ -32,6 +34,19 @@ class Attempt:
             except ModelError as error:
                 if not await uninterrupted(self._turn_to_fallback(error.failure)):
                     raise
+
+    async def text(self) -> str:
+        """The whole answer, with its entry closed. A failure is a `Refusal`."""
+        failure = ledger.GAVE_WAY
+        try:
+            answer = read_answer(await self.make(complete_text))
+            failure = ""
+        except ModelError as error:
+            failure, is_own_key = error.failure, self.entry.choice.is_own_key
+            raise Refusal(explain(failure, error.detail, is_own_key=is_own_key)) from None
+        finally:
+            await in_database(ledger.close_entry, self.entry, self.outcome, failure)
+        return answer
 
     async def _turn_to_fallback(self, failure: str) -> bool:
         if other := await hand_over(self.entry, self.outcome, failure):

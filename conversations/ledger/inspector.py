@@ -8,7 +8,7 @@ from conversations import ledger
 from conversations.models import Conversation, Message, ModelRequest
 from conversations.prompting import PromptContext, Stretch, chapters, lines_of, read_context
 from conversations.prompting.recall import with_recall_as_it_was
-from engine.prompt import wording
+from engine.prompt import directions, wording
 from engine.prompt.layout import OPENING
 from engine.prompt.tokens import estimate_tokens
 
@@ -77,4 +77,7 @@ def _tail(row: ModelRequest, context: PromptContext) -> str:
         return chapters.summary_tail(context)
     if row.purpose in (ModelRequest.Purpose.SUGGESTIONS, ModelRequest.Purpose.REPAIR):
         return wording.suggestions_tail(context.conversation.cast)
-    return context.reply_tail(str(row.last_message_id), row.created)
+    if row.purpose == ModelRequest.Purpose.LINE:
+        return wording.ghostwriting_tail(context.conversation.cast)
+    length = directions.LENGTHS.get(context.conversation.length, "")
+    return context.reply_tail(str(row.last_message_id), row.created, [length])

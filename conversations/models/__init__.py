@@ -4,6 +4,7 @@ from .library import KeptFile, Move
 from .memory import Chapter, ChapterReading, Cut, FiredLore, Summary
 from .recall import Passage, Recalled
 from .story import Conversation, Message, MessageEdit, Turn
+from .style import Style
 
 __all__ = [
     "Chapter",
@@ -19,6 +20,7 @@ __all__ = [
     "Move",
     "Passage",
     "Recalled",
+    "Style",
     "Summary",
     "Turn",
 ]

@@ -28,11 +28,13 @@ class ModelRequest(models.Model):
         REPAIR = "repair", _("Repair of a missed list")
         SUMMARY = "summary", _("Summary")
         CHAPTER = "chapter", _("Chapter, on request")
+        LINE = "line", _("A player's turn, written for them")
+        CHARACTER = "character", _("Draft of a character")
 
     class Cause(models.TextChoices):
         FIRST_TURN = "first_turn", _("First turn")
         CUT = "cut", _("Cut")
-        PERSONA_EDITED = "persona_edited", _("Persona edited")
+        PERSONA_EDITED = "persona_edited", _("Persona or style edited")
         MESSAGE_EDITED = "message_edited", _("Message edited")
         MODEL_CHANGED = "model_changed", _("Model changed")
         EXPIRED = "expired", _("Expired")
@@ -51,10 +53,12 @@ class ModelRequest(models.Model):
     created = models.DateTimeField(_("time"), default=timezone.now, db_index=True)
     purpose = models.CharField(_("purpose"), max_length=12, choices=Purpose)
     model = models.CharField(_("model"), max_length=330)
-    # Which of the admin's models it was, since two can share a name. 0 is the environment's.
+    # Which of the admin's models it was, since two can share a name. 0 is the environment's,
+    # and -1 a player's own.
     model_row = models.BigIntegerField(null=True)
     failure = models.CharField(_("failure"), max_length=20, blank=True)
     is_fallback = models.BooleanField(_("for a model that had failed"), default=False)
+    is_own_key = models.BooleanField(_("paid with the player's own key"), default=False)
 
     estimated_tokens = models.PositiveIntegerField()
     recalled_tokens = _tokens(_("recalled"))  # our estimate, of the prompt's tail

@@ -18,6 +18,9 @@ from common.prepared import prepared
 from engine.markers import Cast, display_text
 from engine.prompt.macros import Macros
 from engine.regex_scripts import Place, Rewriter
+from llms.models import LanguageModel, PlayerKey
+
+from .style import HouseStyle, Length, Style
 
 MAX_NOTE = 4000
 
@@ -64,6 +67,12 @@ class Conversation(models.Model):
         help_text=_("The model notes what changes as it replies. Small models seldom do."),
     )
     first_state = StoryTextField(blank=True, default="")  # which the replies' markers change
+    length = models.CharField(max_length=8, choices=Length, blank=True)
+    house_style = models.CharField(max_length=12, choices=HouseStyle, blank=True)
+    own_style = models.ForeignKey(Style, models.SET_NULL, null=True, blank=True)
+    # Either counts only while the site allows it. See `directing.model_choice`.
+    model = models.ForeignKey(LanguageModel, models.SET_NULL, null=True, blank=True)
+    own_key = models.ForeignKey(PlayerKey, models.SET_NULL, null=True, blank=True)
     is_pinned = models.BooleanField(default=False)
     is_locked = models.BooleanField(default=False)
     # Counts changes to what the page shows, so that a socket can tell when it has missed one.
@@ -300,6 +309,7 @@ class Turn(models.Model):
     # What it was asked to do, so that Retry asks for the same.
     instead_of = models.ForeignKey(Message, models.SET_NULL, null=True, related_name="+")
     is_continuation = models.BooleanField(default=False)
+    goes_on = models.BooleanField(default=False)  # after a reply, with no line between
     state = models.CharField(max_length=12, choices=State, default=State.RUNNING)
     failure = models.CharField(max_length=20, blank=True)
     detail = models.CharField(max_length=400, blank=True)

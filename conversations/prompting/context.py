@@ -15,6 +15,7 @@ from characters.models import LoreEntry
 from characters.persona import books_of, entries_in, fit_in, fitted_persona, with_variables
 from common.prepared import prepared
 from conversations import ledger
+from conversations.directing.model_choice import choice_for
 from conversations.models import (
     Chapter,
     Conversation,
@@ -29,12 +30,12 @@ from conversations.models.story import VISIBLE, path_of
 from conversations.recall.finding import Recollection
 from engine.markers.lookalikes import unescaped
 from engine.markers.state import spelt
-from engine.prompt import wording
+from engine.prompt import directions, wording
 from engine.prompt.layout import Prompt, Role, Said, memory_text
 from engine.prompt.tokens import MESSAGE_OVERHEAD, estimate_tokens
 from engine.prompt.window import Window, history_budget
 from engine.speech.speakable import language_of, main_language
-from llms.choice import Choice, choose
+from llms.choice import Choice
 
 from .state import state_before
 
@@ -158,7 +159,11 @@ class PromptContext:
         entries = [row.as_lore() for row in rows]
         self.constant_lore = [entry for entry in entries if entry.is_certain]
         self.keyed_lore = [entry for entry in entries if not entry.is_certain]
-        self.fit = fit_in(conversation.character, entries, choice)
+        own, house = conversation.own_style, directions.STYLES.get(conversation.house_style, "")
+        self._style = (own.text, own.closing) if own else (house, "")
+        fit = fit_in(conversation.character, entries, choice)
+        taken = fit.reply_tokens + sum(map(estimate_tokens, filter(None, self._style)))
+        self.fit = replace(fit, reply_tokens=taken)
         self.macros = with_variables(conversation.macros(), self.persona)
         self.carried = list(cut.carried_lore.all()) if cut else []
         self.fired: dict[int, list[FiredLore]] = {}  # by message
@@ -210,7 +215,8 @@ class PromptContext:
 
     @cached_property
     def persona(self) -> wording.Persona:
-        return fitted_persona(self.fit)
+        persona, (style, closing) = fitted_persona(self.fit), self._style
+        return replace(persona, style=style, closing_lore=(*persona.closing_lore, closing))
 
     @cached_property
     def head(self) -> str:
@@ -223,7 +229,7 @@ class PromptContext:
             suggest=conversation.offers_bubbles,
         )
 
-    def reply_tail(self, seed: str, moment: datetime) -> str:
+    def reply_tail(self, seed: str, moment: datetime, wishes: Sequence[str] = ()) -> str:
         """The tail is never cached, so its macros may differ on every turn."""
         conversation = self.conversation
         fired = self.fired.get(line.id, []) if (line := self.asked) else []
@@ -234,6 +240,7 @@ class PromptContext:
             note=conversation.note,
             suggest=conversation.offers_bubbles and self.choice.heeds_reminder,
             state=spelt(state_before(conversation)) if conversation.tracks_state else "",
+            direction=directions.direction(*wishes),
         )
 
     def prompt(self, tail: str) -> Prompt:
@@ -283,7 +290,7 @@ def read_context(
     before: int | None = None,
 ) -> PromptContext:
     """By default, the story as it is now, for its own model. `before` is a past request."""
-    choice = choice or choose(conversation.character.model)
+    choice = choice or choice_for(conversation)
     context = PromptContext(conversation, choice, *(stretch or Stretch.now(conversation)))
     previous = ledger.previous_request(conversation, before)
     window = replace(context.window, calibration=ledger.calibration(previous, choice))

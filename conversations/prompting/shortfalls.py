@@ -71,5 +71,7 @@ def _why_unsummarised(conversation: Conversation) -> str:
         "Until one is written, they are only recalled when they come up. You can write it yourself."
     )
     if tried and tried.failure not in ("", GAVE_WAY):
-        return " ".join([_("The summary failed."), explain(tried.failure), advice])
+        return " ".join(
+            [_("The summary failed."), explain(tried.failure, is_own_key=tried.is_own_key), advice]
+        )
     return advice

@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import Any
 from urllib.parse import parse_qsl
@@ -24,11 +25,13 @@ from common.database import in_database, in_reader
 from common.refusal import Refusal
 from conversations import live, metrics, turns
 from conversations.access import access_conversation
+from conversations.directing.nudges import Nudge
 from conversations.live import Frame
 from conversations.models import Conversation
 from conversations.speech.narration import Narration
 from conversations.speech.speaker import Speaker, Voices
 from conversations.turns import suggesting, supervisor
+from conversations.turns.ghostwriting import ghostwrite
 
 from .frames import Command, Pace, parse_command
 from .lease import take_lease
@@ -44,6 +47,7 @@ NOT_ALLOWED, TRY_LATER = 4403, 4503
 class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[misc]
     speaker: Speaker | None = None
     suggesting: asyncio.Task[None] | None = None
+    ghostwriting: asyncio.Task[None] | None = None
     lease: asyncio.Task[None] | None = None
     is_closed = False
 
@@ -151,14 +155,8 @@ class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[mi
                 )
                 await self._start(claim, command)
                 await self.send_frame({"type": "accepted", "id": command.id})
-            case "regenerate":
-                await self._start(
-                    partial(turns.claim_alternative, self.pk, command.message), command
-                )
-            case "continue":
-                await self._start(
-                    partial(turns.claim_continuation, self.pk, command.message), command
-                )
+            case "regenerate" | "continue" | "go_on":
+                await self._start(partial(_CLAIMS[command.type], self.pk, command.message), command)
             case "stop" | "interrupt":
                 self.speaker.hush()
                 if command.type == "interrupt" and command.message:
@@ -171,6 +169,9 @@ class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[mi
             case "suggest":
                 if self.suggesting is None or self.suggesting.done():
                     self.suggesting = supervisor.detach(self._suggest())
+            case "ghostwrite":
+                if self.ghostwriting is None or self.ghostwriting.done():
+                    self.ghostwriting = supervisor.detach(self._ghostwrite())
             case "ping":
                 await self.send_frame({"type": "pong"})
                 if self.mirror.is_overdue:
@@ -180,7 +181,9 @@ class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[mi
     async def _start(self, claim: Callable[[], turns.Claim | None], command: Command) -> None:
         def checked_claim() -> turns.Claim | None:
             self._check_session()
-            return turns.within_limits(self.user.pk, claim)
+            nudge = Nudge.checked(command.nudge, command.direction)
+            claimed = turns.within_limits(self.user.pk, claim)
+            return claimed and replace(claimed, nudge=nudge)
 
         async def claim_and_run() -> None:
             translation.activate(self.language)
@@ -204,6 +207,18 @@ class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[mi
             await self.refuse(refusal)
         except Conversation.DoesNotExist:
             await self.close(NOT_ALLOWED)
+
+    async def _ghostwrite(self) -> None:
+        translation.activate(self.language)
+        line = ""
+        try:
+            line = await ghostwrite(self.pk)
+        except Refusal as refusal:
+            await self.refuse(refusal)
+        except Conversation.DoesNotExist:
+            await self.close(NOT_ALLOWED)
+        finally:
+            await self.send_frame({"type": "ghostwritten", "text": line})
 
     # From turns, workers and other pages
 
@@ -243,6 +258,11 @@ class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[mi
         self.user = user
 
 
+_CLAIMS = {
+    "regenerate": turns.claim_alternative,
+    "continue": turns.claim_continuation,
+    "go_on": turns.claim_sequel,
+}
 _HANDLERS = {
     "websocket.connect": "websocket_connect",
     "websocket.receive": "websocket_receive",

@@ -9,8 +9,12 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from common.refusal import Refusal
+from engine.prompt.directions import NUDGES
 
-KINDS = ("send", "regenerate", "continue", "stop", "interrupt", "suggest", "replay", "hush", "ping")
+KINDS = (
+    *("send", "regenerate", "continue", "go_on", "stop", "interrupt"),
+    *("suggest", "ghostwrite", "replay", "hush", "ping"),
+)
 MAX_FRAMES, FRAME_SECONDS = 200, 5
 _CLIENT_ID = re.compile(r"[\w-]{1,64}", re.ASCII)
 
@@ -23,6 +27,8 @@ class Command:
     message: int | None = None
     speak: bool = False
     actions: bool = False  # whether they are read out too
+    nudge: str = ""
+    direction: str = ""  # a nudge in the player's own words
 
 
 class Pace:
@@ -47,8 +53,8 @@ def parse_command(data: str | None) -> Command:
     message_ok = command.message is None or (
         type(command.message) is int and 0 < command.message < 2**62
     )
-    texts_ok = isinstance(command.id, str) and isinstance(command.text, str)
-    if not (command.type in KINDS and message_ok and texts_ok):
+    texts_ok = all(isinstance(text, str) for text in (command.id, command.text, command.direction))
+    if not (command.type in KINDS and command.nudge in ("", *NUDGES) and message_ok and texts_ok):
         raise Refusal(_("The server could not read that request. Reload the page."))
     if (command.id or command.type == "send") and not _CLIENT_ID.fullmatch(command.id):
         raise Refusal(_("The server could not read that request. Reload the page."))

@@ -15,6 +15,7 @@ from django.utils.translation import gettext as _
 from characters.models import Picture
 from common.prepared import prepared
 from conversations import turns
+from conversations.directing.model_choice import own_key_of
 from conversations.live import NO_MESSAGES
 from conversations.models import Conversation, Message, Turn
 from conversations.models.story import path_of
@@ -143,7 +144,17 @@ class Page:
             return ""
         if turn.state == Turn.State.INTERRUPTED:
             return _("The server stopped before the reply was finished.")
-        return explain(turn.failure, turn.detail) if turn.failure else ""
+        if not turn.failure:
+            return ""
+        return explain(turn.failure, turn.detail, is_own_key=bool(own_key_of(self.conversation)))
+
+    @property
+    def retry(self) -> tuple[str, int | None]:
+        """The command that asks for the same again, and its message."""
+        assert self.turn
+        if self.turn.goes_on and not self.turn.reply_id:
+            return "go_on", None
+        return "continue" if self.turn.is_continuation else "regenerate", self.turn.instead_of_id
 
     @cached_property
     def shortfall(self) -> Shortfall | None:

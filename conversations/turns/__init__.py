@@ -7,6 +7,7 @@ from .claiming import (
     claim_alternative,
     claim_continuation,
     claim_line,
+    claim_sequel,
     make_idle,
     within_limits,
 )
@@ -26,6 +27,7 @@ __all__ = [
     "claim_alternative",
     "claim_continuation",
     "claim_line",
+    "claim_sequel",
     "continue_reply",
     "cut_after_overflow",
     "finish",

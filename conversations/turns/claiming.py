@@ -91,6 +91,23 @@ def claim_continuation(conversation_id: UUID, message_id: int | None = None) -> 
         return Claim(conversation, turn, reply, reply, left_a_branch=left)
 
 
+def claim_sequel(conversation_id: UUID, message_id: int | None = None) -> Claim:
+    """For a reply with no line before it. `message_id` is the last that the player saw."""
+    with live.changing(conversation_id, updated=timezone.now()) as change:
+        conversation = change.conversation
+        make_idle(change)
+        after = conversation.last_visible()
+        if after is None:
+            raise Refusal(_("The story begins with your first line."))
+        if message_id not in (None, after.pk):
+            raise Refusal(_("The story has moved on already."))
+        left = tree.leave(conversation, after.depth + 1)  # what was deleted after it
+        change.redraw_from(after.depth + 1)
+        reply = tree.append(conversation, after, role=Message.Role.ASSISTANT)
+        turn = Turn.objects.create(conversation=conversation, reply=reply, goes_on=True)
+        return Claim(conversation, turn, reply, after, left_a_branch=left)
+
+
 @transaction.atomic
 def within_limits(user_id: int, claim: Callable[[], T | None]) -> T | None:
     """Claim a turn for a player in a browser. Counting the message also locks out their others."""

@@ -12,11 +12,12 @@ from django.utils.translation import gettext as _
 from common.database import queued
 from common.refusal import Refusal
 from conversations import ledger
+from conversations.directing.model_choice import long_reply_tokens
 from conversations.models import Conversation, Cut, Message, ModelRequest, Recalled, Turn
 from conversations.prompting import Draft, PromptContext, commit, cuts, read_context, settled
 from conversations.prompting.lore import with_edits_scanned, with_lore_fired
 from conversations.prompting.recall import with_recall, with_recall_as_it_was
-from engine.prompt import wording
+from engine.prompt import directions, wording
 from engine.prompt.grammar import reply_grammar
 from engine.prompt.tokens import Calibration, estimate_tokens
 from engine.providers import Failure, Outcome, Prefill
@@ -40,15 +41,19 @@ def plan_turn(claim: Claim) -> Plan:
             context = with_lore_fired(context)
         elif not claim.turn.is_continuation:
             context = with_edits_scanned(context)
-        tail = context.reply_tail(str(claim.after.pk), timezone.now())
+        is_sequel = claim.after.is_reply and not claim.turn.is_continuation
+        wishes = (directions.GO_ON * is_sequel, *claim.nudge.wishes(conversation.length))
+        wishes = () if claim.turn.is_continuation else wishes
+        tail = context.reply_tail(str(claim.after.pk), timezone.now(), wishes)
         if claim.turn.is_continuation:
             go_on = wording.FINISH if claim.reply.is_unfinished else wording.CONTINUE
             tail = f"{go_on}\n{tail}".strip()
         context = _fitted(cuts.cut_to_budget(context, tail), tail)
-        reminded = with_recall(context, afresh=claim.is_new_line)
+        # Recall repeats the player's line, which a sequel must not answer a second time.
+        reminded = context if is_sequel else with_recall(context, afresh=claim.is_new_line)
         if reminded.window.can_be_cut_to_fit(reminded.prompt(tail)):
             context = reminded
-        return _committed(context, claim.turn, claim.reply, tail)
+        return _committed(context, claim.turn, claim.reply, tail, is_long=claim.nudge.wants_room)
 
     try:
         return settled(claim.conversation.pk, plan, claim.conversation)
@@ -105,12 +110,16 @@ def _committed(
     reply: Message,
     tail: str,
     first: Callable[[], None] | None = None,
+    *,
+    is_long: bool = False,
 ) -> Plan:
     context = _fitted(context, tail)
     conversation, model, prompt = context.conversation, context.choice.model, context.prompt(tail)
-    draft = Draft(
-        context, ModelRequest.Purpose.REPLY, prompt, model.reply_tokens, _grammar(context)
-    )
+    most = model.reply_tokens
+    if is_long:  # from what the window has to spare, so that one long reply causes no cut
+        spare = context.window.limit - context.window.context_tokens + context.room_after(prompt)
+        most = min(long_reply_tokens(context.choice), most + max(0, spare))
+    draft = Draft(context, ModelRequest.Purpose.REPLY, prompt, most, _grammar(context))
     entry = commit(draft, first)
     prefill = None
     if turn.is_continuation and reply.is_unfinished and prompt.messages[-1].role == "assistant":
@@ -136,8 +145,13 @@ def _fitted(context: PromptContext, tail: str) -> PromptContext:
     if window.surely_overflows(prompt):
         size = _("the window is %s tokens") % window.context_tokens
         cause = explain(Failure.OVERFLOW, size)
-        advice = _("Shorter pinned facts would leave more room.")
-        raise Refusal(f"{cause} {advice}" if context.conversation.facts else cause)
+        advice = [_("Shorter pinned facts would leave more room.")] * bool(
+            context.conversation.facts
+        )
+        advice += [_("A shorter style would leave more room.")] * bool(
+            context.conversation.own_style
+        )
+        raise Refusal(" ".join([cause, *advice]))
     return context
 
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 
 from conversations import ledger
+from conversations.directing.nudges import Nudge
 from conversations.models import Conversation, Message, Turn
 from engine.markers import Cast
 from engine.providers import Outcome
@@ -19,6 +20,7 @@ class Claim:
     after: Message  # what the model is to answer, or to go on with
     is_new_line: bool = False
     left_a_branch: bool = False
+    nudge: Nudge = field(default_factory=Nudge)
 
 
 @dataclass(frozen=True)

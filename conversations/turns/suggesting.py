@@ -14,6 +14,7 @@ from accounts import quotas
 from common.database import in_database, in_reader
 from common.refusal import Refusal
 from conversations import ledger, live
+from conversations.directing.model_choice import choice_for
 from conversations.ledger.fallback import Attempt, newest_part
 from conversations.models import Conversation, Cut, Message, ModelRequest
 from conversations.prompting import Draft, commit, cuts, read_context, settled
@@ -21,7 +22,7 @@ from engine.prompt import wording
 from engine.providers import ModelError
 from engine.replies import lists
 from engine.replies.bubbles import Moment, usable
-from llms.choice import Choice, choose
+from llms.choice import Choice
 from llms.failures import explain
 
 from . import bubbles
@@ -102,7 +103,9 @@ class Errand:
             return ()
         except ModelError as error:
             await in_database(ledger.close_entry, attempt.entry, attempt.outcome, error.failure)
-            raise Refusal(explain(error.failure, error.detail)) from None
+            raise Refusal(
+                explain(error.failure, error.detail, is_own_key=entry.choice.is_own_key)
+            ) from None
         await in_database(ledger.close_entry, attempt.entry, attempt.outcome, "", bool(options))
         if not options:
             raise Refusal(_("The model had no suggestions this time."))
@@ -147,7 +150,7 @@ def give_up_all() -> None:
 
 def claim_greeting(conversation: Conversation, last: Message) -> bool:
     """Whether to fetch bubbles unasked for a message that has none. True once, for a greeting."""
-    if last.parent_id or not choose(conversation.character.model).model.repairs_bubbles:
+    if last.parent_id or not choice_for(conversation).model.repairs_bubbles:
         return False
     return bubbles.claim(last)
 
@@ -160,7 +163,7 @@ def _plan(
     if not (reply and reply.is_reply):
         raise Refusal(_("There is no reply to answer."))
     had = tuple(bubbles.recall(conversation, reply))
-    choice = fallback or choose(conversation.character.model)
+    choice = fallback or choice_for(conversation)
     if is_repair:
         choice = replace(choice, fallback_id=None)  # which may be a model that costs money
     context = read_context(conversation, choice)

@@ -14,12 +14,12 @@ from characters.models import Character
 from characters.persona import is_form
 from common.problems import problem
 from conversations.access import access_clip, access_conversation
+from conversations.directing.model_choice import choice_for
 from conversations.live import NO_MESSAGES
 from conversations.prompting import read_context
 from conversations.sockets.page import Gap, Page
 from conversations.stories.opening import open_conversation
 from engine.markup import to_html
-from llms.choice import choose
 
 
 @require_POST
@@ -55,7 +55,7 @@ def chat(request: HttpRequest, pk: UUID) -> HttpResponse:
         "creator_notes": _creator_notes(conversation.character),
         "begins_with_form": not page.last
         and any(map(is_form, conversation.character.greetings.values_list("text", flat=True))),
-        "small_model": choose(conversation.character.model).is_small,
+        "small_model": choice_for(conversation).is_small,
         "pictures": {
             name: {"url": p.get_absolute_url(), "kind": p.kind, "cutout": p.is_cutout}
             for name, p in pictures.items()

@@ -12,11 +12,15 @@ from engine.markers import MARKERS, STATE, SUGGEST, Cast
 from .layout import BLOCK_GAP
 from .macros import Macros
 
-INSTRUCTIONS = (
+_ROLE = (
     "You are {{char}} in a story told together with {{user}}. Stay in character and never speak "
-    "or act for {{user}}. Write one short paragraph or two, in the language {{user}} writes in, "
+    "or act for {{user}}."
+)
+INSTRUCTIONS = (
+    _ROLE + " Write one short paragraph or two, in the language {{user}} writes in, "
     "with actions in *asterisks* and speech in quotation marks."
 )
+_BEFORE_A_STYLE = _ROLE + " Write in the language {{user}} writes in."
 CONTINUE = "[Go on from exactly where your last reply ends, without repeating it.]"
 FINISH = "[Your last reply was cut short. Begin with its last three words, and go on from there.]"
 CHAPTER = "CHAPTER"
@@ -38,20 +42,23 @@ class Persona:
     constant_lore: tuple[str, ...] = ()
     language: str = "en"
     closing_lore: tuple[str, ...] = ()  # a depth prompt, and shallow constant lore
+    style: str = ""  # the story's, not the character's
 
     @property
     def opening_texts(self) -> tuple[str, ...]:
-        own = (self.instructions, self.description, self.personality, self.scenario)
+        own = (self.instructions, self.style, self.description, self.personality, self.scenario)
         return (*own, *self.constant_lore)
 
 
 def head_text(
     persona: Persona, cast: Cast, macros: Macros, *, about_user: str = "", suggest: bool = True
 ) -> str:
-    ours = macros.expand(INSTRUCTIONS)
+    usual = _BEFORE_A_STYLE if persona.style else INSTRUCTIONS
+    ours = macros.expand(usual)
     examples = re.sub(r"(?i)\s*<START>\s*", BLOCK_GAP, persona.example_dialogue)
     sections = [
-        ("", persona.instructions or INSTRUCTIONS),
+        ("", persona.instructions or usual),
+        ("", persona.style),
         ("", persona.description),
         ("Personality: ", persona.personality),
         ("Scenario: ", persona.scenario),
@@ -66,12 +73,19 @@ def head_text(
 
 
 def reply_tail(
-    persona: Persona, macros: Macros, *, note: str = "", suggest: bool = True, state: str = ""
+    persona: Persona,
+    macros: Macros,
+    *,
+    note: str = "",
+    suggest: bool = True,
+    state: str = "",
+    direction: str = "",
 ) -> str:
     texts = (*persona.closing_lore, note, persona.closing_instructions)
     earlier = persona.opening_texts if macros.variables else ()
     notes = map(str.strip, macros.expand_in_turn((*earlier, *texts))[len(earlier) :])
     last = [f"[{STATE.name} now: {state}]"] * bool(state)
+    last += [macros.expand(direction)] * bool(direction)
     last += [reminder(Cast(macros.character, macros.user))] * suggest
     return "\n".join([*(f"[{text}]" for text in notes if text), *last])
 
@@ -88,6 +102,14 @@ def suggestions_tail(cast: Cast, *, others: bool = False) -> str:
         f"a numbered list of five short, different{', less obvious' * others} lines, each in "
         f"quotation marks, in {cast.user}'s own words and in the language of the conversation. "
         "Write only the list.]"
+    )
+
+
+def ghostwriting_tail(cast: Cast) -> str:
+    return (
+        f"[Just this once, write as {cast.user} and not as {cast.character}: what {cast.user} "
+        f"says or does next, in answer to {cast.character}. One to three sentences in the first "
+        f"person, in {cast.user}'s own manner and language, with no markers.]"
     )
 
 

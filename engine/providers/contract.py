@@ -30,6 +30,7 @@ class Model:
     bubble_repair: bool | None = None  # None: where a request is free
     quirks: Mapping[str, str] = field(default_factory=dict)  # see `quirks`
     has_fallback: bool = False
+    account: str = ""  # empty for the site's; another's limits teach nothing about that
 
     @cached_property
     def profile(self) -> Profile:

@@ -9,7 +9,7 @@ import regex
 from engine.markers import SUGGEST, Cast, Cue, Event, Text
 from engine.markers.guard import plain
 from engine.markers.output import Output
-from engine.prompt import layout, wording
+from engine.prompt import directions, layout, wording
 
 _LABELS = ("{}:", "**{}:**", "**{}**:", "*{}:*", "*{}*:", "[{}]:", "###{}:")
 _ANY_PLAYER = ("user", "you", "用户", "你")
@@ -19,7 +19,7 @@ _CLOSER = regex.compile(r"\}\}")  # of a marker that was never opened
 _BLANKS = r"(?:a|\.{3})(?:\|(?:[a-z]|\.{3})){2}"
 _PLACEHOLDERS = regex.compile(rf"{_BLANKS}|\[{_BLANKS}\]")
 _PIECES = re.compile(r"[^\n\[{}【［`A…]+|.", re.DOTALL)
-MAX_HELD = 400
+MAX_HELD = 600
 
 
 def _key(text: str) -> str:
@@ -28,6 +28,7 @@ def _key(text: str) -> str:
 
 # The last is what remains of a reminder that holds a marker, once the marker has been lifted.
 _ECHOES = tuple(map(_key, (*wording.REPLY_ASIDES, layout.OPENING, layout.RESUMING, "[End with]")))
+_DIRECTION = regex.compile(regex.escape(_key(directions.OPENER)) + r"[^\]]*\]")
 
 
 @lru_cache(maxsize=1024)
@@ -99,7 +100,7 @@ class StoryFilter:
             self._held, self._at_line_start = "", False
             self.ran_on, self._is_skipping = self._has_text, not self._has_text
             return
-        patterns = (_INVENTED_CUE, _PLACEHOLDERS, *[_CLOSER] * (not self._has_brace))
+        patterns = (_INVENTED_CUE, _PLACEHOLDERS, _DIRECTION, *[_CLOSER] * (not self._has_brace))
         patterns = () if self._output.in_code else patterns
         matches = [m for pattern in patterns if (m := pattern.fullmatch(key, partial=True))]
         is_own_label = opens_line and key in self._own

@@ -1,0 +1,40 @@
+"""Writes the player's turn for them, on the cached prefix. Only their composer gets it."""
+
+from functools import partial
+from uuid import UUID
+
+from django.utils.translation import gettext as _
+
+from accounts import quotas
+from common.database import in_reader
+from common.refusal import Refusal
+from conversations import ledger
+from conversations.ledger.fallback import Attempt
+from conversations.models import Conversation, ModelRequest
+from conversations.prompting import Draft, commit, cuts, read_context, settled
+from engine.markers import Cast
+from engine.prompt import wording
+from engine.replies import lines
+
+from .claiming import check_idle
+
+
+async def ghostwrite(conversation_id: UUID) -> str:
+    """A failure is a `Refusal`."""
+    cast, entry = await in_reader(settled, conversation_id, _plan)
+    attempt = Attempt(entry)
+    answer = await attempt.text()
+    if line := lines.read_line(answer, cast, is_cut_off=attempt.outcome.hit_length_limit):
+        return line
+    raise Refusal(_("The model had no suggestions this time."))
+
+
+def _plan(conversation: Conversation) -> tuple[Cast, ledger.Entry]:
+    check_idle(conversation)
+    cast = conversation.cast
+    tail = wording.ghostwriting_tail(cast)
+    context = cuts.cut_to_fit(read_context(conversation), tail)
+    most = min(lines.MAX_TOKENS, context.choice.model.reply_tokens)
+    grammar = lines.line_grammar(context.language) if context.choice.is_small else ""
+    draft = Draft(context, ModelRequest.Purpose.LINE, context.prompt(tail), most, grammar)
+    return cast, commit(draft, partial(quotas.take, "messages", conversation.owner_id))
