@@ -32,6 +32,20 @@ def _providers() -> list[Any]:
     ]
 
 
+def listing(provider: str, base_url: str, key: str, *, afresh: bool = False) -> list[Listed]:
+    """Raises `ModelError`."""
+    name = "models:" + salted_hmac("listing", repr((provider, base_url, key))).hexdigest()
+    listed: list[Listed] | None = None if afresh else cache.get(name)
+    if listed is None:
+        listed = run_alone(list_models(Model(provider, "", base_url, key)))
+        cache.set(name, listed, LISTING_SECONDS)
+    return listed
+
+
+def usable_window(model: Listed, profile: Profile) -> int:
+    return min(MAX_WINDOW, max(2 * MIN_WINDOW, model.window or profile.usual_window))
+
+
 class ConnectionForm(forms.Form):
     use_required_attribute = False
 
@@ -66,14 +80,7 @@ class ConnectionForm(forms.Form):
     def listing(self, *, afresh: bool) -> list[Listed]:
         """Raises `ModelError`."""
         data = self.cleaned_data
-        name = "models:" + salted_hmac("listing", repr(sorted(data.items()))).hexdigest()
-        listed: list[Listed] | None = None if afresh else cache.get(name)
-        if listed is None:
-            listed = run_alone(
-                list_models(Model(data["provider"], "", data["base_url"], data["key"]))
-            )
-            cache.set(name, listed, LISTING_SECONDS)
-        return listed
+        return listing(data["provider"], data["base_url"], data["key"], afresh=afresh)
 
 
 class CandidateForm(forms.ModelForm[LanguageModel]):
@@ -97,8 +104,7 @@ class CandidateForm(forms.ModelForm[LanguageModel]):
         chosen = next((model for model in listed if model.name == name), only)
         if saved := chosen.name and saved_row({**where, "model_name": chosen.name}):
             return cls(listed=listed, instance=saved)
-        profile = PROFILES[where["provider"]]
-        window = min(MAX_WINDOW, max(2 * MIN_WINDOW, chosen.window or profile.usual_window))
+        window = usable_window(chosen, PROFILES[where["provider"]])
         prices = {f"{kind}_price": price for kind, price in chosen.prices.items()}
         form = cls(
             listed=listed, initial={"model_name": chosen.name, "context_tokens": window, **prices}

@@ -26,10 +26,10 @@ class HoldsKey(models.Model):
         self.encrypted_key = encryption.encrypt(key)
 
 
-def key_field() -> forms.CharField:
+def key_field(*, required: bool = False) -> forms.CharField:
     return forms.CharField(
         label=_("API key"),
-        required=False,
+        required=required,
         max_length=2000,
         validators=[RegexValidator(r"\A[!-~]+\Z", _("A key has no spaces or accents."))],
         widget=forms.PasswordInput({"autocomplete": "new-password"}),

@@ -27,10 +27,20 @@ from conversations.models import Conversation, MessageEdit, ModelRequest
 from conversations.stories.exporting import jsonl_pieces
 from engine.files.archives import safe_path
 from engine.files.documents import Warnings
+from llms.models import SAMPLING
 
 _PROFILE = ("username", "display_name", "email", "wants_mature", "date_joined", "last_login")
-_USAGE = ("created", "purpose", "model", "prompt_tokens", "completion_tokens", "cost")
-_STORY = ("title", "user_name", "note", "facts", "first_state")
+_USAGE = ("created", "purpose", "model", "prompt_tokens", "completion_tokens", "cost", "is_own_key")
+_STORY = (
+    "title",
+    "user_name",
+    "note",
+    "facts",
+    "first_state",
+    "length",
+    "house_style",
+    "own_style_id",
+)
 _MESSAGE = ("id", "parent_id", "role", "text", "created", "is_shown", "is_deleted", "ending")
 
 
@@ -89,6 +99,8 @@ def _files(user: User) -> Iterator[tuple[str, bytes | Iterator[str]]]:
     account = {
         **{name: getattr(user, name) for name in _PROFILE},
         "personas": list(user.personas.values("id", "name", "description", "pronouns")),
+        "styles": list(user.styles.values("id", "name", "text", "closing", *SAMPLING)),
+        "providers": list(user.keys.values("provider", "model_name")),  # never the keys
         "reports": list(user.reports.filter(rule="").values("created", "reason", "note", "state")),
         "warnings": list(user.actions.filter(kind="warn", undone=None).values("created", "note")),
         "usage": ModelRequest.objects.filter(user=user).values(*_USAGE).iterator(),
