@@ -17,8 +17,8 @@ from characters.personas import import_personas
 from common.queueing import enqueue
 from common.refusal import Refusal
 from conversations import tasks
+from conversations.directing.styles import import_preset
 from conversations.library import moves
-from conversations.library.keeping import keep
 from conversations.stories.importing import import_chat
 from engine.files.card import is_same_card
 from engine.files.chat import Chat, read_chats
@@ -108,8 +108,10 @@ class Batch:
         result.summary, result.url = _("New personas: %s.") % added, reverse("personas")
 
     def _preset(self, upload: Upload, result: Result) -> None:
-        keep(self._user, "preset", upload.stem, upload.documents)
-        result.summary = _("This preset is stored, but has no effect here yet.")
+        style, is_new = import_preset(upload.documents[0], upload.stem, self._user, upload.warnings)
+        summary = _("%s is now one of your styles.") if is_new else _("%s was here already.")
+        result.summary, result.url = summary % style.name, style.get_absolute_url()
+        result.audience = _("Choose it in any story, under “Direct the story”.")
 
     def _book(self, upload: Upload, result: Result) -> None:
         """It joins the lore of the chosen character, or of the one card that it came with."""

@@ -1,8 +1,7 @@
-"""Groups, group chats and presets, which are stored although nothing plays them yet."""
+"""Groups and group chats, which are stored although nothing plays them yet."""
 
 import hashlib
 import json
-import re
 from typing import Any
 
 from django.core.files.base import ContentFile
@@ -14,19 +13,18 @@ from conversations.models import KeptFile
 from engine.files.documents import FileError
 
 MAX_KEPT = 5000  # of one player
-_SECRET = re.compile(r"password|api_?key|reverse_proxy|custom_url|include_headers")
 
 
 def keep(owner: User, kind: str, name: str, documents: list[Any]) -> bool:
     """False if it was here already. A newer one of the same name replaces it."""
-    lines = (json.dumps(_without_secrets(each), ensure_ascii=False) for each in documents)
+    lines = (json.dumps(each, ensure_ascii=False) for each in documents)
     content = "\n".join(lines).encode()
     same = owner.kept_files.filter(kind=kind, name=name[:200])
     digest = hashlib.sha256(content).hexdigest()
     if same.filter(digest=digest).exists():
         return False
     if owner.kept_files.count() >= MAX_KEPT:
-        raise FileError(_("You can keep {} groups and presets at most.").format(MAX_KEPT))
+        raise FileError(_("You can keep {} groups and group chats at most.").format(MAX_KEPT))
     file = ContentFile(content, "kept")
     row = KeptFile(owner=owner, kind=kind, name=name[:200], digest=digest, file=file)
     name_files([row.file])
@@ -38,10 +36,3 @@ def keep(owner: User, kind: str, name: str, documents: list[Any]) -> bool:
 
     with_files([row.file], write)
     return True
-
-
-def _without_secrets(document: Any) -> Any:
-    """A preset can hold a proxy's address and password."""
-    if not isinstance(document, dict):
-        return document
-    return {name: value for name, value in document.items() if not _SECRET.search(name)}

@@ -17,6 +17,7 @@ from characters.models import Character, Lorebook
 from characters.personas import import_personas
 from common.database import give_way, queued
 from common.refusal import Refusal
+from conversations.directing.styles import import_preset
 from conversations.models import Conversation
 from conversations.stories.deleting import delete_conversation
 from conversations.stories.importing import import_chat
@@ -183,8 +184,13 @@ class Mover:
 
     def _keep(self, path: str, warnings: Warnings) -> None:
         documents, where = read_documents(self._read(path), warnings), PurePosixPath(path)
-        is_new = keep(self._user, library.KEPT[where.parts[0]], where.stem, documents)
-        self.report.kept += is_new
+        if (kind := library.KEPT[where.parts[0]]) == "preset":
+            is_new = import_preset(documents[0], where.stem, self._user, warnings)[1]
+            self.report.styles += is_new
+            if not is_new:
+                warnings.clear()
+        else:
+            self.report.kept += (is_new := keep(self._user, kind, where.stem, documents))
         self.report.already += not is_new
 
     def _name_the_rest(self, path: str, warnings: Warnings) -> None:

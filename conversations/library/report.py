@@ -23,6 +23,7 @@ class Report:
     chats: int = 0
     personas: int = 0
     pictures: int = 0
+    styles: int = 0
     kept: int = 0
     already: int = 0
     failed: int = 0
@@ -35,7 +36,7 @@ class Report:
     @property
     def has_added(self) -> bool:
         counts = (self.characters, self.lorebooks, self.chats, self.personas, self.pictures)
-        return any((*counts, self.kept))
+        return any((*counts, self.styles, self.kept))
 
     @property
     def tally(self) -> list[tuple[str, int]]:
@@ -45,7 +46,8 @@ class Report:
             (_("Lorebooks"), self.lorebooks),
             (_("Stories"), self.chats),
             (_("Personas"), self.personas),
-            (_("Groups and presets"), self.kept),
+            (_("Styles"), self.styles),
+            (_("Groups"), self.kept),
             (_("Here already"), self.already),
         ]
         return [(label, count) for label, count in counts if count]

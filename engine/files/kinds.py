@@ -79,7 +79,10 @@ def _other_kind(documents: list[Any], first: Json, inner: Json) -> Kind:
         return Kind.LOREBOOK
     if isinstance(first.get("personas"), dict):
         return Kind.PERSONAS
-    if _PRESET_FIELDS & set(first):
+    if _PRESET_FIELDS & set(first) or {"name", "content"} == set(first) - {"post_history"}:
+        return Kind.PRESET
+    if "prompt_order" in inner:  # a list of prompts, exported by itself
+        documents[:] = [inner]
         return Kind.PRESET
     if "name" in inner and {"description", "context", "greeting"} & set(inner):
         return Kind.CARD

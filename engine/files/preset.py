@@ -1,0 +1,132 @@
+"""Reads a SillyTavern preset, or one of its system prompts, as a style."""
+
+from dataclasses import dataclass
+
+from engine.translation import gettext as _
+
+from .documents import FileError, Json, Warnings
+from .fields import Fields
+from .lorebook import MAX_TEXT, warn_of_text
+
+MAX_PROMPTS = 2000
+NAMED = 5
+_IN_USE = 100001  # SillyTavern's id for the order that it follows
+_IN_CHAT = 1  # an injection position
+# Our name for each, its spellings, its range, and the values that mean "off".
+_SAMPLING = {
+    "temperature": (("temperature", "temp"), 0, 2, ()),
+    "top_p": (("top_p",), 0, 1, (0,)),
+    "top_k": (("top_k",), 1, 1000, (0, -1)),
+    "frequency_penalty": (("frequency_penalty", "freq_pen"), -2, 2, (0,)),
+    "presence_penalty": (("presence_penalty", "presence_pen"), -2, 2, (0,)),
+}
+_OTHER_SAMPLERS = {
+    **dict.fromkeys(("min_p", "top_a", "dry_multiplier", "xtc_probability", "mirostat_mode"), 0),
+    **dict.fromkeys(("smoothing_factor", "dynatemp", "nsigma"), 0),
+    **dict.fromkeys(("repetition_penalty", "rep_pen", "typical_p", "tfs"), 1),
+}
+
+
+@dataclass(frozen=True)
+class Preset:
+    text: str
+    closing: str
+    sampling: dict[str, float]
+
+
+def read_preset(document: Json, warnings: Warnings) -> Preset:
+    fields = Fields(document, warnings)
+    text, closing = _texts(fields, warnings)
+    if max(len(text), len(closing)) > MAX_TEXT:
+        raise FileError(_("A preset's prompts can be {:,} characters at most.").format(MAX_TEXT))
+    preset = Preset(text, closing, _sampling(fields, warnings))
+    if not (text or closing or preset.sampling):
+        raise FileError(_("This preset has no prompts or sampling that can be used here."))
+    warn_of_text([text, closing], warnings)
+    _warn_of_the_rest(fields, warnings)
+    return preset
+
+
+def _texts(fields: Fields, warnings: Warnings) -> tuple[str, str]:
+    """What comes before the history, and what after."""
+    prompts = _each(fields.get("prompts"), warnings)
+    if not prompts:
+        older = (fields.text("content", "main_prompt"), fields.text("nsfw_prompt"))
+        return "\n\n".join(filter(None, older)), fields.text("post_history", "jailbreak_prompt")
+    before: list[str] = []
+    after: list[str] = []
+    spoken, injected, is_past_history = [], [], False
+    for prompt in _in_order(prompts, fields, warnings):
+        is_past_history |= prompt.text("identifier") == "chatHistory"
+        if prompt.flag("marker") or not (content := prompt.text("content")):
+            continue
+        if prompt.text("role") in ("assistant", "model"):
+            spoken.append(prompt.text("name"))
+        elif prompt.number("injection_position") == _IN_CHAT:
+            injected.append(prompt.text("name"))
+            after.append(content)
+        else:
+            (after if is_past_history else before).append(content)
+    if spoken:
+        warnings.add(_("Prompts that speak as the model were left out: {}.").format(_some(spoken)))
+    if injected:
+        moved = _("Prompts that go inside the history come after it here: {}.")
+        warnings.add(moved.format(_some(injected)))
+    return "\n\n".join(before), "\n\n".join(after)
+
+
+def _in_order(prompts: list[Fields], fields: Fields, warnings: Warnings) -> list[Fields]:
+    orders = _each(fields.get("prompt_order"), warnings)
+    in_use = [each for each in orders if each.number("character_id") == _IN_USE] or orders
+    # A list that was exported by itself has one order, with no wrapping.
+    steps = _each(in_use[-1].get("order"), warnings) or in_use if in_use else []
+    if not steps:
+        return [prompt for prompt in prompts if prompt.flag("enabled", default=True)]
+    named = {prompt.text("identifier"): prompt for prompt in prompts}
+    named.setdefault("chatHistory", Fields({"identifier": "chatHistory"}, warnings))
+    used = dict.fromkeys(step.text("identifier") for step in steps if step.flag("enabled"))
+    if off := [p.text("name") for key, p in named.items() if key not in used and p.get("content")]:
+        warnings.add(_("Prompts that were switched off were left out: {}.").format(_some(off)))
+    return [named[key] for key in used if key in named]
+
+
+def _sampling(fields: Fields, warnings: Warnings) -> dict[str, float]:
+    found: dict[str, float] = {}
+    for name, (spellings, low, high, off) in _SAMPLING.items():
+        if (written := fields.get(*spellings)) is None:
+            continue
+        try:
+            value = float(written)
+        except (TypeError, ValueError, OverflowError):
+            value = high + 1
+        if low <= value <= high and value not in off:
+            found[name] = int(value) if name == "top_k" else value
+        elif value not in off:
+            warnings.add(
+                _("Its {} is not between {} and {}, and was left out.").format(name, low, high)
+            )
+    return found
+
+
+def _warn_of_the_rest(fields: Fields, warnings: Warnings) -> None:
+    if others := [
+        name for name, off in _OTHER_SAMPLERS.items() if fields.get(name) not in (None, off)
+    ]:
+        warnings.add(_("These samplers were left out: {}.").format(", ".join(others)))
+    if fields.get("assistant_prefill"):
+        warnings.add(_("Its prefill was left out."))
+    if fields.within("extensions").get("regex_scripts"):
+        warnings.add(_("Its regex scripts were left out."))
+    if fields.get("chat_completion_source", "openai_max_tokens", "genamt"):
+        warnings.add(_("Its model, window, reply length and helper prompts were left out."))
+
+
+def _each(listed: object, warnings: Warnings) -> list[Fields]:
+    items = listed if isinstance(listed, list) else []
+    if len(items) > MAX_PROMPTS:
+        raise FileError(_("A preset can have {} prompts at most.").format(MAX_PROMPTS))
+    return [Fields(item, warnings) for item in items if isinstance(item, dict)]
+
+
+def _some(names: list[str]) -> str:
+    return ", ".join(name[:40] or "?" for name in names[:NAMED]) + "…" * (len(names) > NAMED)
