@@ -10,8 +10,9 @@ from characters.namesakes import numbering_namesakes
 from characters.widgets import TextBox
 from common.merging import SEEN, MergingForm
 from engine.markers.state import MAX_KEY, MAX_KEYS, MAX_VALUE, read_changes, spelt, tidy
+from llms.models import SAMPLING
 
-from .models import Chapter, Conversation
+from .models import Chapter, Conversation, Style
 from .models.memory import MAX_SUMMARY
 
 
@@ -36,6 +37,18 @@ class StoryForm(MergingForm, forms.ModelForm[Conversation]):
             del self.fields["lorebooks"]
         if self.is_bound and not {SEEN, "tracks_state"} & set(self.data):  # a script from before it
             del self.fields["tracks_state"]
+
+
+class StyleForm(MergingForm, forms.ModelForm[Style]):
+    class Meta:
+        model = Style
+        fields = ("name", "text", "closing", *SAMPLING)
+        widgets = {"text": TextBox({"rows": 7}), "closing": TextBox({"rows": 3})}  # noqa: RUF012
+
+    def clean(self) -> None:
+        values = (value for name, value in self.cleaned_data.items() if name not in ("name", SEEN))
+        if not self.errors and all(value in ("", None) for value in values):
+            self.add_error("text", _("Write something first."))
 
 
 class MemoryForm(MergingForm, forms.ModelForm[Conversation]):

@@ -1,6 +1,17 @@
 from django.urls import path
 
-from .views import chapters, chat, hearing, imports, library, messages, settings, shelf
+from .views import (
+    chapters,
+    chat,
+    directing,
+    hearing,
+    imports,
+    library,
+    messages,
+    settings,
+    shelf,
+    styles,
+)
 
 _CHAPTERS = "chat/<uuid:pk>/chapters/"
 _MESSAGE = "chat/<uuid:pk>/messages/<int:message_id>/"
@@ -13,6 +24,7 @@ urlpatterns = [
     path("chat/<uuid:pk>/between/", chat.between, name="between"),
     path("chat/<uuid:pk>/about/", chat.about, name="about"),
     path("chat/<uuid:pk>/settings/", settings.story, name="story_settings"),
+    path("chat/<uuid:pk>/direct/", directing.direct, name="direct"),
     path("chat/<uuid:pk>/memory/", settings.memory, name="memory"),
     path("chat/<uuid:pk>/state/", settings.state, name="state"),
     path(_CHAPTERS, chapters.chapters, name="chapters"),
@@ -29,6 +41,8 @@ urlpatterns = [
     path(_MESSAGE + "edit/", messages.edit, name="edit_message"),
     path(_MESSAGE + "recalled/", chapters.recalled, name="recalled"),
     path(_MESSAGE + "<slug:action>/", messages.act, name="message_action"),
+    path("styles/", styles.style, name="styles"),
+    path("styles/<int:pk>/", styles.style, name="style"),
     path("import/", imports.import_files, name="import"),
     path("import/library/", library.begin, name="begin_move"),
     path("import/library/<uuid:pk>/", library.move, name="move"),

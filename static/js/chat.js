@@ -2,6 +2,7 @@
 
 import { Commands } from "./commands.js";
 import { Composer } from "./composer.js";
+import { Director } from "./directing.js";
 import * as log from "./log.js";
 import { explain, hasEnded, notify } from "./notice.js";
 import { prefer, preferences } from "./preferences.js";
@@ -18,6 +19,7 @@ const $ = (id) => document.getElementById(id);
 const chat = $("chat");
 let streaming = null; // the id of the reply that is arriving
 let offline = false;
+let isGoingOn = false; // asked for, and not yet begun
 let finalStage = [];
 let nextHtml = null;
 let sendPressedAt = -Infinity;
@@ -31,6 +33,10 @@ const composer = new Composer(chat.dataset.id, (line) => {
   command({ type: "send", ...line });
   if (offline) explain("waiting", "", "offline");
   log.followEnd();
+});
+const director = new Director(chat.dataset.id, (fields) => {
+  log.followEnd();
+  return command(fields);
 });
 const talk = new Talk({
   voice,
@@ -57,7 +63,15 @@ const socket = new ChatSocket(socketUrl, {
   },
   text: ({ html }) => log.extendReply(html),
   cue: ({ name }) => voice.isActive || playCue(name), // aloud, it waits for its sentence
-  accepted: ({ id }) => composer.accepted(id),
+  accepted: ({ id }) => {
+    composer.accepted(id);
+    director.replyBegan();
+  },
+  ghostwritten: ({ text }) => {
+    director.ghostwritten();
+    if (text) composer.offer(text);
+    showState();
+  },
   refused: ({ id, reason, until }) => {
     composer.refused(id);
     // The reply may have ended while the refusal was on its way.
@@ -73,6 +87,7 @@ const socket = new ChatSocket(socketUrl, {
   offline: () => {
     offline = true;
     commands.lost();
+    director.lostConnection();
     voice.end();
     showState();
   },
@@ -93,6 +108,8 @@ function socketUrl() {
 
 function snapshot(frame) {
   const finished = frame.streaming === streaming ? null : streaming;
+  if (isGoingOn && frame.streaming) director.replyBegan();
+  isGoingOn &&= !frame.streaming;
   chat.dataset.revision = frame.revision;
   ({ streaming, stage: finalStage } = frame);
   commands.reconnected(chat.dataset.revision);
@@ -127,12 +144,15 @@ function speakGreetingOnce() {
   if (greeting && isFresh && !preferences.muted) command({ type: "replay", message: Number(greeting) });
 }
 
-function command(fields) {
+function command({ wish, isRetry, ...fields }) {
   notify("");
-  if (fields.type !== "suggest") voice.stop();
+  if (!["suggest", "ghostwrite"].includes(fields.type)) voice.stop();
+  isGoingOn = fields.type === "go_on";
   const wishes = { speak: !preferences.muted, actions: preferences.actions };
-  commands.send({ ...wishes, ...fields }, chat.dataset.revision);
+  const nudge = director.wishFor({ type: fields.type, wish, isRetry });
+  const isSent = commands.send({ ...wishes, ...nudge, ...fields }, chat.dataset.revision);
   showState();
+  return isSent;
 }
 
 function currentState() {
@@ -169,7 +189,7 @@ chat.addEventListener("click", ({ target }) => {
     const type = button.dataset.command;
     if (type === "replay") setMuted(false);
     const message = Number(button.closest("[data-id]:not(#chat)")?.dataset.id) || null;
-    command({ type, message });
+    command({ type, message, isRetry: "retry" in button.dataset });
   } else if (button?.matches("[data-to-end]")) log.followEnd();
   showState();
 });

@@ -2,7 +2,7 @@
 
 import { explain, hasEnded } from "./notice.js";
 
-const WORTH_KEEPING = ["regenerate", "continue", "suggest", "replay", "stop"];
+const WORTH_KEEPING = ["regenerate", "continue", "go_on", "suggest", "replay", "stop"];
 
 export class Commands {
   #socket;
@@ -15,9 +15,10 @@ export class Commands {
   send(command, revision) {
     const isSent = this.#socket.send(command);
     if (command.type === "send") this.#waiting = null;
-    if (!WORTH_KEEPING.includes(command.type)) return;
+    if (!WORTH_KEEPING.includes(command.type)) return isSent;
     this.#waiting = { command, revision, isSent };
     if (!isSent) this.lost();
+    return isSent;
   }
 
   // Any frame after it shows that the line was alive.

@@ -16,7 +16,7 @@ sheet.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.xhr.status === 204) sheet.close();
 });
 // A menu has nothing typed in it to keep, so its refusal is read over the story.
-sheet.addEventListener("htmx:responseError", () => sheet.querySelector(".choices, .tally") && sheet.close());
+sheet.addEventListener("htmx:responseError", () => sheet.querySelector(".choices, .tally, .directing") && sheet.close());
 sheet.addEventListener("cancel", (event) => {
   const question = document.querySelector('[data-name="discard"]').textContent;
   if (hasTyping() && !confirm(question)) event.preventDefault();

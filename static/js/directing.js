@@ -1,0 +1,82 @@
+// Nudges, and turns that the player does not write. A nudge lives only in this browser.
+
+import { explain, hasEnded } from "./notice.js";
+import { recall, remember } from "./preferences.js";
+
+const sheet = document.getElementById("sheet");
+const banner = document.getElementById("nudge");
+
+export class Director {
+  #key;
+  #command;
+  #last = {}; // so that Retry asks for the same
+  #isGhostwriting = false;
+
+  constructor(conversationId, command) {
+    this.#key = `draft:${conversationId}:nudge`;
+    this.#command = command;
+    this.#show();
+    banner.lastElementChild.addEventListener("click", () => this.#arm(null));
+    sheet.addEventListener("click", ({ target }) => {
+      const button = target.closest("[data-direct]");
+      if (button) this.#direct(button.dataset.direct, { nudge: button.value }, button.textContent);
+    });
+    sheet.addEventListener("submit", (event) => {
+      if (event.target.id !== "own-words") return;
+      event.preventDefault();
+      const direction = event.target.words.value.trim();
+      event.target.reset();
+      if (direction) this.#direct(event.submitter.value, { direction }, direction);
+    });
+  }
+
+  // What goes with a command that asks for a reply.
+  wishFor({ type, isRetry, wish }) {
+    if (!["send", "go_on", "regenerate"].includes(type)) return {};
+    if (!isRetry) this.#last = wish ?? (type === "regenerate" ? {} : this.#armed?.wish) ?? {};
+    return this.#last;
+  }
+
+  // Only once its reply has begun, so that a refusal does not use it up.
+  replyBegan() {
+    const armed = this.#armed;
+    if (armed && JSON.stringify(armed.wish) === JSON.stringify(this.#last)) this.#arm(null);
+  }
+
+  ghostwritten() {
+    this.#isGhostwriting = false;
+    hasEnded("ghostwriting");
+  }
+
+  lostConnection() {
+    if (this.#isGhostwriting) explain("not-written");
+    this.#isGhostwriting = false;
+  }
+
+  get #armed() {
+    return recall(this.#key, null);
+  }
+
+  #direct(type, wish, label) {
+    const message = Number(sheet.querySelector("[data-id]").dataset.id) || null;
+    sheet.close();
+    if (type === "next") this.#arm({ wish, label });
+    else if (type === "regenerate") this.#command({ type, message, wish });
+    else if (type === "go_on") this.#command({ type, message });
+    else {
+      this.#isGhostwriting = this.#command({ type });
+      if (this.#isGhostwriting) explain("ghostwriting", "", "ghostwriting");
+      else explain("not-written");
+    }
+  }
+
+  #arm(nudge) {
+    remember(this.#key, nudge);
+    this.#show();
+  }
+
+  #show() {
+    banner.hidden = !this.#armed;
+    banner.querySelector("[dir]").textContent = this.#armed?.label ?? "";
+  }
+}
