@@ -16,6 +16,7 @@ from .fields import Fields
 from .lorebook import MAX_TEXT, Entry, read_entries, warn_of_text
 from .recognise import Upload, from_base64, is_picture
 from .scripts import checked_scripts
+from .tagline import tagline_from
 
 NAMESPACE = "roleplay"  # of our own data, under `extensions`
 MAX_GREETINGS = 200
@@ -131,11 +132,18 @@ def read_card(upload: Upload) -> Card:
         scripts=checked_scripts(extensions.data.get("regex_scripts"), warnings),
         world=extensions.text("world")[:200],
     )
+    if "tagline" not in ours.data:  # an empty one of ours is its author's choice
+        card.settings["tagline"] = derived_tagline(texts, greetings)
     book.data.pop("entries", None)
     for holder in (document, document.get("data")):
         if isinstance(holder, dict) and "assets" in holder:
             holder["assets"] = remote
     return card
+
+
+def derived_tagline(texts: dict[str, str], greetings: list[str]) -> str:
+    about = (texts[name] for name in ("creator_notes", "description", "scenario", "personality"))
+    return tagline_from(texts["name"], *about, *greetings[:1])
 
 
 def book_settings(book: Fields) -> Json:
