@@ -9,7 +9,7 @@ from accounts.access import TERMINAL_USERNAME
 from accounts.models import SiteSettings, User
 from common.refusal import Refusal
 
-from .models import Character, Picture
+from .models import Character, Offer, Picture
 
 MAX_PRIVATE = 5000
 
@@ -82,7 +82,7 @@ def access_picture(user: User, pk: int) -> Picture:
         played &= Q(character__is_mature=False)
     visible = Q(character__in=playable(user)) | Q(character__owner=user) | played
     if user.has_perm("characters.view_character"):
-        visible |= Q(character__owner=None)
+        visible |= Q(character__owner=None) | Q(character__offer__state=Offer.State.WAITING)
     return get_object_or_404(Picture.objects.filter(visible).distinct(), pk=pk)
 
 

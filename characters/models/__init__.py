@@ -1,6 +1,7 @@
 from .character import Character, Greeting, Picture
 from .history import Attachment, LooseFile, Revision
 from .lore import Lorebook, LoreEntry
+from .offer import Offer
 from .player import PlayerPersona
 from .voice import Voice
 
@@ -11,6 +12,7 @@ __all__ = [
     "LooseFile",
     "LoreEntry",
     "Lorebook",
+    "Offer",
     "Picture",
     "PlayerPersona",
     "Revision",

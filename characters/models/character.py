@@ -1,4 +1,5 @@
 import uuid
+import zlib
 from functools import cached_property
 from pathlib import PurePath
 from typing import Any
@@ -25,8 +26,14 @@ from llms.models import LanguageModel, between
 from .voice import Voice
 
 MAX_NAME = 100
+MAX_TAGS = 1000  # characters
 MAX_TEXT = 100_000
+TONES = 6  # in site.css
 LIMITED = [MaxLengthValidator(MAX_TEXT)]
+
+
+def split_tags(tags: str) -> list[str]:
+    return [tag.strip() for tag in tags.replace("，", ",").split(",") if tag.strip()]
 
 
 class Character(models.Model):
@@ -42,7 +49,7 @@ class Character(models.Model):
     )
     tagline = models.CharField(_("tagline"), max_length=200, blank=True)
     tags = models.CharField(
-        _("tags"), max_length=1000, blank=True, help_text=_("Separated by commas.")
+        _("tags"), max_length=MAX_TAGS, blank=True, help_text=_("Separated by commas.")
     )
     language = models.CharField(
         _("language"),
@@ -68,6 +75,9 @@ class Character(models.Model):
         blank=True,
         editable=False,
         related_name="private_characters",
+    )
+    fans = models.ManyToManyField(
+        settings.AUTH_USER_MODEL, blank=True, editable=False, related_name="favourites"
     )
 
     description = models.TextField(
@@ -153,12 +163,21 @@ class Character(models.Model):
         return self.name
 
     @property
+    def page_url(self) -> str:
+        return reverse("character", args=[self.slug])
+
+    @property
     def story_name(self) -> str:
         return self.nickname or self.name
 
     @property
     def tag_list(self) -> list[str]:
-        return [tag.strip() for tag in self.tags.replace("，", ",").split(",") if tag.strip()]
+        return split_tags(self.tags)
+
+    @property
+    def tone(self) -> int:
+        """Which colours stand in for art that it does not have."""
+        return zlib.crc32(self.name.encode()) % TONES
 
     @property
     def card_fields(self) -> dict[str, str]:
@@ -187,7 +206,12 @@ class Character(models.Model):
 
     @property
     def scene(self) -> "Picture | None":
-        return self._first(Picture.Kind.SCENE)
+        return self.backdrop or self._first(Picture.Kind.SCENE)
+
+    @property
+    def backdrop(self) -> "Picture | None":
+        """Its copy of one of the site's."""
+        return next((picture for picture in self.all_pictures if picture.original_id), None)
 
     def cast(self, user_name: str) -> Cast:
         # Sorted here, since databases disagree on order and the names go into the cached head.
@@ -246,6 +270,9 @@ class Picture(models.Model):
     image = models.FileField(_("image"), upload_to=picture_path)
     is_cutout = models.BooleanField(default=False, editable=False)  # it has a clear background
     source = models.JSONField(default=dict, blank=True, editable=False)  # as imported, for export
+    original = models.ForeignKey(
+        "self", models.SET_NULL, null=True, blank=True, editable=False, related_name="+"
+    )
 
     class Meta:
         verbose_name = _("picture")
