@@ -2,8 +2,10 @@ from django.urls import path
 
 from .views import (
     chapters,
+    character,
     chat,
     directing,
+    drafting,
     hearing,
     imports,
     library,
@@ -18,6 +20,8 @@ _MESSAGE = "chat/<uuid:pk>/messages/<int:message_id>/"
 
 urlpatterns = [
     path("stories/", shelf.stories, name="stories"),
+    path("characters/draft/", drafting.draft, name="draft_character"),
+    path("characters/<str:slug>/about/", character.character, name="character"),
     path("characters/<str:slug>/start/", chat.start, name="start"),
     path("chat/<uuid:pk>/", chat.chat, name="chat"),
     path("chat/<uuid:pk>/before/<int:before>/", chat.older, name="older"),

@@ -1,16 +1,20 @@
 from collections import Counter
+from typing import Any
 
 from django.core.paginator import Paginator
+from django.db.models import Exists, F, OuterRef, Q, QuerySet
+from django.db.models.functions import Lower
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
-from django.views.decorators.http import require_safe
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
-from accounts.models import SiteSettings
-from characters.access import access_picture, playable, sees_mature
+from accounts.models import SiteSettings, User
+from characters.access import access_character, access_picture, playable, sees_mature
 from characters.media import file_response
 from characters.models import Character
-from characters.models.character import with_pictures
+from characters.models.character import split_tags, with_pictures
 from common.searching import Search
 from llms.choice import choose
 
@@ -18,34 +22,89 @@ PER_PAGE = 48
 SHOWN_TAGS = 16
 MAX_QUERY = 200
 
+SHELVES = {
+    "": _("Everyone"),
+    "favourites": _("Favourites"),
+    "recent": _("Recent"),
+    "own": _("Mine"),
+}
+ORDERS = {
+    "": _("Favourites first"),
+    "new": _("Newest"),
+    "name": _("By name"),
+    "played": _("Last played"),
+}
+_ORDERINGS: dict[str, tuple[Any, ...]] = {
+    "": ("-is_favourite", "created", "pk"),
+    "new": ("-created", "-pk"),
+    "name": (Lower("name"), "pk"),
+    "played": (F("played").desc(nulls_last=True), "created", "pk"),
+}
+_ON_A_POSTER = ("name", "slug", "tagline", "language", "status", "is_mature", "owner")
+
 
 @require_safe
 def gallery(request: HttpRequest) -> HttpResponse:
-    user = signed_in(request)
-    query = search_query(request)
-    tag = request.GET.get("tag", "")
+    user, query = signed_in(request), search_query(request)
+    tag, shelf = request.GET.get("tag", ""), request.GET.get("show", "")
+    order = request.GET.get("sort", "played" if shelf == "recent" else "")
     everyone = playable(user) | user.private_characters.defer("card")  # to edit, if not to play
     found = Search(query).narrow(everyone, "name", "tagline", "tags", "description")
-    tagged = {pk: Character(tags=tags).tag_list for pk, tags in everyone.values_list("pk", "tags")}
+    tagged = {pk: split_tags(tags) for pk, tags in everyone.values_list("pk", "tags")}
     if tag:
         found = found.filter(pk__in=[pk for pk, tags in tagged.items() if tag in tags])
+    found = _on_shelf(found, user, shelf).order_by(*_ORDERINGS.get(order, _ORDERINGS[""]))
+    page = Paginator(found.prefetch_related(with_pictures()), PER_PAGE).get_page(
+        request.GET.get("page")
+    )
+    context: dict[str, Any] = {"page": page, "sees_mature": sees_mature(user)}
+    if request.headers.get("HX-Request"):
+        return render(request, "characters/_posters.html", context)
     popular = Counter(name for tags in tagged.values() for name in tags).most_common(SHOWN_TAGS)
-    context = {
-        "page": Paginator(found.prefetch_related(with_pictures()), PER_PAGE).get_page(
-            request.GET.get("page")
-        ),
-        "sees_mature": sees_mature(user),
+    context |= {
         "query": query,
         "tag": tag,
-        "tags": [name for name, _ in popular],
+        "tags": list(dict.fromkeys([*[tag] * bool(tag), *(name for name, _count in popular)])),
+        "shelf": shelf,
+        "shelves": SHELVES,
+        "order": order,
+        "orders": ORDERS,
+        "is_narrowed": bool(query or tag or shelf or order or page.number > 1),
         "can_write": SiteSettings.load().private_characters,
         "small_model": choose().is_small,
     }
     return render(request, "characters/gallery.html", context)
 
 
+def _on_shelf(characters: QuerySet[Character], user: User, shelf: str) -> QuerySet[Character]:
+    stories = user.conversations.filter(character=OuterRef("pk")).order_by("-updated")
+    marked = characters.only(*_ON_A_POSTER).annotate(
+        is_favourite=Exists(
+            Character.fans.through.objects.filter(character=OuterRef("pk"), user=user)
+        ),
+        played=stories.values("updated")[:1],
+    )
+    shelves = {
+        "favourites": Q(is_favourite=True),
+        "recent": Q(played__isnull=False),
+        "own": Q(owner=user),
+    }
+    return marked.filter(shelves.get(shelf, Q()))
+
+
 def search_query(request: HttpRequest) -> str:
     return request.GET.get("q", "").replace("\0", "").strip()[:MAX_QUERY]
+
+
+@require_POST
+def favourite(request: HttpRequest, slug: str) -> HttpResponse:
+    user = signed_in(request)
+    character, is_favourite = access_character(user, slug), request.POST.get("favourite") == "1"
+    (user.favourites.add if is_favourite else user.favourites.remove)(character)
+    if not request.headers.get("HX-Request"):
+        return redirect(character.page_url)
+    context = {"character": character, "is_favourite": is_favourite}
+    return render(request, "characters/_favourite.html", context)
 
 
 @require_safe

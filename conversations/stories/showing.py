@@ -3,11 +3,15 @@
 from dataclasses import dataclass
 
 from django.utils.safestring import SafeString, mark_safe
+from django.utils.text import Truncator
 
 from conversations.models import Conversation, Message
 from engine import markup, reading
-from engine.markers import display_text
+from engine.markers import Text, display_text
 from engine.regex_scripts import Place
+from engine.speech.sentences import SentenceSplitter
+
+PREVIEWED, PREVIEW_LENGTH = 4000, 240  # characters
 
 
 @dataclass(frozen=True)
@@ -24,6 +28,13 @@ class Showing:
     @property
     def words(self) -> str:
         return reading.as_read(self.text, tags=self.is_reply)
+
+    @property
+    def preview(self) -> str:
+        """As it would be read aloud, and so with no status block or code."""
+        splitter = SentenceSplitter()
+        sentences = splitter.feed([Text(self.text[:PREVIEWED])]) + splitter.finish()
+        return Truncator(" ".join(filter(None, (s.text for s in sentences)))).chars(PREVIEW_LENGTH)
 
 
 class Shower:

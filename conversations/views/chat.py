@@ -31,7 +31,12 @@ def start(request: HttpRequest, slug: str) -> HttpResponse:
         return problem(request, character.name, _("This character has retired."), status=403)
     if is_veiled(character, user):
         return problem(request, character.name, why_veiled(), status=403)
-    return redirect(open_conversation(user, character))
+    # A library that was left open, or gone back to, does not know that they have met since.
+    if "unless_met" in request.POST and user.conversations.filter(character=character).exists():
+        return redirect(character.page_url)
+    greeting = request.POST.get("greeting", "")[:18]
+    greeting_id = int(greeting) if greeting.isdecimal() else None
+    return redirect(open_conversation(user, character, greeting_id=greeting_id))
 
 
 @require_safe
@@ -52,7 +57,7 @@ def chat(request: HttpRequest, pk: UUID) -> HttpResponse:
         "found": found,
         "has_older": True,
         "left_out": read_context(conversation).fit.notes(),
-        "creator_notes": _creator_notes(conversation.character),
+        "creator_notes": creator_notes_of(conversation.character),
         "begins_with_form": not page.last
         and any(map(is_form, conversation.character.greetings.values_list("text", flat=True))),
         "small_model": choice_for(conversation).is_small,
@@ -70,7 +75,7 @@ def about(request: HttpRequest, pk: UUID) -> HttpResponse:
     character, fit = conversation.character, read_context(conversation).fit
     context = {
         "character": character,
-        "creator_notes": _creator_notes(character),
+        "creator_notes": creator_notes_of(character),
         "notes": filter(None, [*fit.notes(), fit.cost_note()]),
     }
     return render(request, "conversations/_about.html", context)
@@ -105,6 +110,6 @@ def _number(request: HttpRequest, name: str) -> int:
     return int(value) if value.isdecimal() else 0
 
 
-def _creator_notes(character: Character) -> str:
+def creator_notes_of(character: Character) -> str:
     is_public = character.owner_id or character.status != Character.Status.DRAFT
     return mark_safe(to_html(character.creator_notes, tags=True)) if is_public else ""

@@ -1,18 +1,17 @@
 """The list of one's conversations."""
 
+from collections import defaultdict
+from itertools import chain, groupby
 from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
-from django.db.models import OuterRef, Subquery
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
-from characters.access import why_veiled
-from characters.models.character import with_pictures
 from characters.views.gallery import search_query
 from common.drafts import forget_drafts
 from common.queueing import enqueue
@@ -21,32 +20,41 @@ from common.searching import Search
 from common.streaming import streamed_attachment
 from conversations import tasks
 from conversations.access import access_conversation
-from conversations.models import Conversation, Message
-from conversations.models.story import VISIBLE
 from conversations.stories import deleting, exporting, searching
+from conversations.stories.listing import Listing, listed, shelf_of
 from conversations.stories.settings import set_pinned
-from conversations.stories.showing import Shower
 
 PER_PAGE = 30
+NEWEST = 3  # of one character
 LONG_STORY = 2000  # messages; past this, the player does not wait for them to be removed
 
 
 @require_safe
 def stories(request: HttpRequest) -> HttpResponse:
-    query = search_query(request)
-    search = Search(query)
-    shelf = signed_in(request).conversations.order_by("-is_pinned", "-updated")
-    shelf = shelf.select_related("character").defer("character__card")
-    lines = Message.objects.filter(VISIBLE, conversation=OuterRef("pk"), is_shown=True)
-    said = lines.exclude(text="").order_by("-depth")
-    newest = {f"last_{name}": Subquery(said.values(name)[:1]) for name in ("role", "text")}
+    """By character, with the newest few of each. A search, or one character's, shows them all."""
+    query, slug = search_query(request), request.GET.get("character", "").replace("\0", "")
+    search, shelf = Search(query), shelf_of(signed_in(request))
+    shelf = shelf.filter(character__slug=slug) if slug else shelf
     hits, is_complete = searching.find(shelf, search) if search.terms else ([], True)
-    by_story = {hit.story.pk: hit for hit in hits}
-    found = (shelf.filter(pk__in=by_story) if search.terms else shelf).annotate(**newest)
-    paginator = Paginator(found.prefetch_related(with_pictures("character__pictures")), PER_PAGE)
-    page = paginator.get_page(request.GET.get("page"))
-    rows = [_row(story, by_story.get(story.pk), search) for story in page]
-    context = {"page": page, "rows": rows, "query": query, "is_complete": is_complete}
+    found = {hit.story.pk: hit for hit in hits}
+    by_character = defaultdict[int, list[UUID]](list)
+    chosen = defaultdict[int, list[UUID]](list)
+    for pk, character_id, is_pinned in shelf.values_list("pk", "character", "is_pinned"):
+        if pk in found or not search.terms:
+            by_character[character_id].append(pk)
+            if slug or search.terms or is_pinned or len(chosen[character_id]) < NEWEST:
+                chosen[character_id].append(pk)
+    page = Paginator([*chain(*chosen.values())], PER_PAGE).get_page(request.GET.get("page"))
+    shown = shelf.in_bulk(page)
+    rows = [
+        _with_hit(row, found.get(row.story.pk), search)
+        for row in listed(shown[pk] for pk in page if pk in shown)
+    ]
+    groups = []
+    for character_id, some in groupby(rows, lambda row: row.story.character_id):
+        total = len(by_character[character_id])
+        groups.append((list(some), total if total > len(chosen[character_id]) else 0))
+    context = {"page": page, "groups": groups, "query": query, "is_complete": is_complete}
     return render(request, "conversations/stories.html", context)
 
 
@@ -82,13 +90,7 @@ def export(request: HttpRequest, pk: UUID, extension: str) -> StreamingHttpRespo
     return streamed_attachment(exporting.PIECES[extension](conversation), f"{name}.{extension}")
 
 
-def _row(
-    story: Conversation, hit: searching.Hit | None, search: Search
-) -> tuple[Conversation, str]:
-    if story.is_veiled:
-        return story, why_veiled()
-    last = vars(story)
-    last["match"] = hit and hit.message_id
-    showing = hit and hit.showing
-    showing = showing or Shower(story)(last["last_role"] or "user", last["last_text"] or "")
-    return story, searching.excerpt(showing, search)
+def _with_hit(row: Listing, hit: searching.Hit | None, search: Search) -> Listing:
+    if not (hit and hit.showing):
+        return row
+    return row._replace(excerpt=searching.excerpt(hit.showing, search), match=hit.message_id)

@@ -1,0 +1,40 @@
+"""Stories as a list shows them: how long each is, and where it stands."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+from django.db.models import QuerySet, prefetch_related_objects
+
+from accounts.models import User
+from characters.access import why_veiled
+from characters.models.character import with_pictures
+from conversations.models import Conversation
+from conversations.models.story import VISIBLE
+
+from .showing import Shower
+
+
+class Listing(NamedTuple):
+    story: Conversation
+    length: int  # in messages
+    excerpt: str
+    match: int | None = None  # the message to open it at
+
+
+def shelf_of(user: User) -> QuerySet[Conversation]:
+    stories = user.conversations.order_by("-is_pinned", "-updated")
+    return stories.select_related("character").defer("character__card", "source")
+
+
+def listed(stories: Iterable[Conversation]) -> list[Listing]:
+    stories = list(stories)
+    prefetch_related_objects(stories, with_pictures("character__pictures"))
+    return list(map(_listing, stories))
+
+
+def _listing(story: Conversation) -> Listing:
+    said = story.path().filter(VISIBLE).exclude(text="")
+    last = said.values_list("role", "text").last()
+    if story.is_veiled:
+        return Listing(story, said.count(), why_veiled())
+    return Listing(story, said.count(), Shower(story)(*last).preview if last else "")
