@@ -194,6 +194,7 @@ class SiteSettingsAdmin(SharedAdmin[SiteSettings]):
                     "uploads",
                     "speech",
                     "recordings",
+                    "drafts",
                     "reports",
                 )
             },

@@ -168,6 +168,7 @@ class SiteSettings(models.Model):
     uploads = _limit(_("megabytes uploaded a day"), 2000)
     speech = _limit(_("characters spoken a day"), 500_000)
     recordings = _limit(_("recordings a minute"), 120)
+    drafts = models.PositiveIntegerField(_("characters drafted a day"), default=100, blank=True)
     reports = _limit(_("reports a day"), 100)
 
     class Meta:
@@ -178,12 +179,13 @@ class SiteSettings(models.Model):
 
     def clean(self) -> None:
         self.keep_reports_days = self.keep_reports_days or 0
+        self.drafts = self.drafts or 0
         self.memory = self.memory or Memory.BALANCED
         self.name, self.currency = self.name or SITE_NAME, self.currency or CURRENCY
 
     def money(self, amount: Decimal | float) -> str:
         """A turn can cost a fraction of a cent, so small sums get more places."""
-        places = 4 if 0 < abs(amount) < 1 else 2
+        places = 4 if 0 < abs(float(amount)) < 1 else 2
         whole, _point, fraction = f"{amount:,.{places}f}".partition(".")
         return f"{whole}.{fraction[:2]}{fraction[2:].rstrip('0')}\xa0{self.currency}"
 

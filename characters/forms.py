@@ -5,14 +5,19 @@ from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
 from common.merging import SEEN, MergingForm
+from engine.replies.character_draft import PARTS
 
+from .backdrops import OFFERED, set_backdrop, site_backdrops
 from .fields import StoryFormField
-from .models import Character, Picture, PlayerPersona
+from .models import Character, Greeting, Picture, PlayerPersona, Voice
 from .models.character import MAX_TEXT
 from .pictures import uploaded_picture
 from .slugs import free_slug
+from .voice_samples import sample_sentence
 from .widgets import TextBox
 
+MAX_IDEA = 1000
+_NEWER_FIELDS = {"nickname", "is_mature", "tracked", "voice", "backdrop", "opening_lines"}
 _IMAGE_INPUT = forms.FileInput({"accept": "image/*"})
 
 
@@ -47,23 +52,20 @@ class PrivateCharacterForm(CharacterForm):
         max_length=MAX_TEXT,
         widget=TextBox({"rows": 4}),
     )
-    portrait = forms.FileField(label=_("Portrait"), required=False, widget=_IMAGE_INPUT)
-
-    field_order = (
-        "name",
-        "nickname",
-        "tagline",
-        "description",
-        "personality",
-        "scenario",
-        "greeting",
+    opening_lines = StoryFormField(
+        label=_("Opening lines"),
+        required=False,
+        widget=TextBox({"rows": 3}),
+        help_text=_("Up to three bubbles, one on each line."),
     )
+    portrait = forms.FileField(label=_("Portrait"), required=False, widget=_IMAGE_INPUT)
+    backdrop = forms.ModelChoiceField[Picture](None, label=_("Backdrop"), required=False)
 
     class Meta:
         model = Character
         fields = (
             *("name", "nickname", "tagline", "description", "personality", "scenario"),
-            *("tracked", "language", "is_mature"),
+            *("tracked", "language", "is_mature", "voice"),
         )
         widgets: ClassVar = {
             "description": TextBox({"rows": 6}),
@@ -74,11 +76,40 @@ class PrivateCharacterForm(CharacterForm):
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
+        character = self.instance
+        self._greeting = character.greetings.first() if character.pk else None
+        if self._greeting:
+            self.initial["greeting"] = self._greeting.text
+            self.initial["opening_lines"] = self._greeting.opening_lines
+        in_use = character.backdrop.original_id if character.pk and character.backdrop else None
+        self.initial["backdrop"] = in_use
+        offered = [*site_backdrops().values_list("pk", flat=True)[:OFFERED], in_use]
+        self.backdrops = Picture.objects.filter(pk__in=filter(None, offered))
+        self.fields["backdrop"].queryset = self.backdrops  # type: ignore[attr-defined]
         if self.is_bound and SEEN not in self.data:  # a script that knows nothing of these
-            for name in {"nickname", "is_mature", "tracked"} - set(self.data):
+            for name in _NEWER_FIELDS - set(self.data):
                 del self.fields[name]
-        self._greeting = self.instance.greetings.first() if self.instance.pk else None
-        self.initial["greeting"] = self._greeting.text if self._greeting else ""
+
+    @property
+    def words(self) -> list[forms.BoundField]:
+        """Those that a model can draft."""
+        return [self[name] for name in PARTS if name in self.fields]
+
+    @property
+    def rarer(self) -> list[forms.BoundField]:
+        shown = (*PARTS, "voice", "backdrop", "portrait", "language")
+        return [field for field in self.visible_fields() if field.name not in shown]
+
+    @property
+    def voices(self) -> list[tuple[Voice, str]]:
+        return [(voice, sample_sentence(voice)) for voice in Voice.objects.all()]
+
+    def clean(self) -> None:
+        super().clean()
+        lines = self.cleaned_data.get("opening_lines", "")
+        Greeting(opening_lines=lines).clean()
+        if lines and self.cleaned_data.get("greeting") == "":
+            self.add_error("opening_lines", _("They answer the greeting, so write that too."))
 
     def clean_portrait(self) -> Picture | None:
         return uploaded_picture(self.cleaned_data["portrait"])
@@ -88,10 +119,15 @@ class PrivateCharacterForm(CharacterForm):
         self.instance.slug = self.instance.slug or free_slug(self.instance.name, is_private=True)
         character = super().save()
         first = character.greetings.filter(pk=self._greeting.pk if self._greeting else 0)
-        if not (text := self.cleaned_data["greeting"]):
+        written = {"text": self.cleaned_data["greeting"]}
+        if "opening_lines" in self.cleaned_data:
+            written["opening_lines"] = self.cleaned_data["opening_lines"]
+        if not written["text"]:
             first.delete()
-        elif not first.update(text=text):
-            character.greetings.create(text=text)
+        elif not first.update(**written):
+            character.greetings.create(**written)
+        if "backdrop" in self.changed_data:
+            set_backdrop(character, self.cleaned_data["backdrop"])
         if picture := self.cleaned_data["portrait"]:
             character.pictures.filter(name="neutral").delete()
             picture.character, picture.name = character, "neutral"

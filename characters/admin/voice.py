@@ -1,9 +1,7 @@
-import hashlib
 from typing import Any, ClassVar
 
 from django import forms
 from django.contrib import admin
-from django.core.cache import cache
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
@@ -13,22 +11,13 @@ from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext_lazy as _
 
-from characters.media import bytes_response
 from characters.models import Voice
 from characters.tasks import install_voice
+from characters.voice_samples import sample_response
 from common.admin import SharedAdmin
-from engine import hub
 from engine.speech import piper
-from engine.speech.errors import SpeechError
 from llms.dependants import characters_using
 from llms.keys import KeyForm
-
-_SAMPLES = {
-    "en": "Come in, before the wind takes you.",
-    "zh": "快请进，外面风大。",
-    "ja": "どうぞ、中へお入りください。",
-}
-_ANY_LANGUAGE = "1, 2, 3, 4, 5."
 
 
 def preview_player(voice_id: int | None) -> str:
@@ -100,16 +89,4 @@ class VoiceAdmin(SharedAdmin[Voice]):
     def preview_view(self, request: HttpRequest, pk: int) -> HttpResponse:
         if not self.has_view_permission(request):
             raise PermissionDenied
-        voice = get_object_or_404(Voice, pk=pk)
-        # Kept for a moment, since a player asks in ranges and no two renderings are alike.
-        key = "preview:" + hashlib.sha256(voice.signature.encode()).hexdigest()
-        try:
-            audio = cache.get_or_set(key, lambda: _sample(voice), 60)
-        except (SpeechError, hub.DownloadError) as error:
-            return HttpResponse(str(error), "text/plain; charset=utf-8", status=422)
-        return bytes_response(request, audio or b"", "audio/mpeg")
-
-
-def _sample(voice: Voice) -> bytes:
-    voice.speech_engine.install(voice.voice_id)
-    return voice.synthesise(_SAMPLES.get(voice.language[:2] or "en", _ANY_LANGUAGE))
+        return sample_response(request, get_object_or_404(Voice, pk=pk), may_install=True)

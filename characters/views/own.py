@@ -9,21 +9,23 @@ from django.forms import inlineformset_factory
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_POST, require_safe
 
 from accounts import quotas
 from accounts.access import signed_in
 from accounts.models import SiteSettings
+from characters import offers
 from characters.access import access_editable, require_room_for_private, why_unplayable
 from characters.deleting import delete_private
 from characters.exporting import export_card
-from characters.forms import PersonaForm, PrivateCharacterForm
+from characters.forms import MAX_IDEA, PersonaForm, PrivateCharacterForm
 from characters.importing import MAX_PICTURES
 from characters.media import attachment, file_response
-from characters.models import Character, Picture, PlayerPersona
+from characters.models import Character, Picture, PlayerPersona, Voice
 from characters.persona import notes_on
 from characters.personas import MAX_PERSONAS
 from characters.pictures import PictureForm, PictureFormSet
+from characters.voice_samples import sample_response
 from common.refusal import Refusal
 from engine.files.card_export import FORMATS
 from engine.files.documents import Warnings
@@ -55,7 +57,7 @@ def private_character(request: HttpRequest, slug: str = "") -> HttpResponse:
         return redirect("gallery")
     form = PrivateCharacterForm(request.POST or None, request.FILES or None, instance=character)
     if _saved(request, form, None if slug else lambda: require_room_for_private(user)):
-        return redirect("gallery")
+        return redirect("gallery" if why_unplayable(character, user) else character.page_url)
     notes = [
         *filter(None, [why_unplayable(character, user)]),
         *(notes_on(character) if slug else ()),
@@ -63,8 +65,29 @@ def private_character(request: HttpRequest, slug: str = "") -> HttpResponse:
     return render(
         request,
         "characters/private_character.html",
-        {"form": form, "character": character, "notes": notes},
+        {"form": form, "character": character, "notes": notes, "max_idea": MAX_IDEA},
     )
+
+
+@require_POST
+def offer(request: HttpRequest, slug: str) -> HttpResponse:
+    character = get_object_or_404(Character, owner=signed_in(request), slug=slug)
+    try:
+        if "withdraw" not in request.POST:
+            offers.make(character)
+            messages.success(request, _("The editors can now read it."))
+        elif offers.waiting().filter(character=character).delete()[0]:
+            messages.success(request, _("Your offer is withdrawn."))
+        else:
+            raise Refusal(_("That offer has been answered or withdrawn meanwhile."))
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+    return redirect("edit_character", slug)
+
+
+@require_safe
+def voice_sample(request: HttpRequest, pk: int) -> HttpResponse:
+    return sample_response(request, get_object_or_404(Voice, pk=pk), may_install=False)
 
 
 def pictures(request: HttpRequest, slug: str) -> HttpResponse:

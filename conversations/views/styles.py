@@ -40,5 +40,5 @@ def style(request: HttpRequest, pk: int | None = None) -> HttpResponse:
 
 def _story(request: HttpRequest) -> Conversation | None:
     with suppress(ValidationError):
-        return signed_in(request).conversations.filter(pk=request.GET.get("story")).first()
+        return signed_in(request).conversations.filter(pk=request.GET.get("story", "")).first()
     return None
