@@ -5,9 +5,11 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 
 from django.db.models import Q, QuerySet
+from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
 from engine.markers import Cast, annotated, display_text, filter_reply
+from engine.markup import to_html
 from engine.prompt import lore, wording
 from engine.prompt.layout import Prompt, Said
 from engine.prompt.macros import Macros
@@ -124,3 +126,9 @@ def preview(character: Character) -> Preview:
     head = wording.head_text(persona, cast, macros)
     tail = wording.reply_tail(persona, macros, suggest=choice.heeds_reminder)
     return Preview(choice, Prompt(head, "", (*history, Said("user", "Hello.")), tail))
+
+
+def opening_of(character: Character) -> SafeString:
+    """Its first greeting, as that player would read it."""
+    first = next((said for said in preview(character).prompt.history if said.role != "user"), None)
+    return mark_safe(to_html(display_text(first.text), tags=True) if first else "")

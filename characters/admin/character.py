@@ -15,18 +15,31 @@ from characters import revisions
 from characters.forms import CharacterForm
 from characters.models import Character, Greeting, Picture
 from characters.models.character import with_pictures
-from characters.persona import notes_on, preview
+from characters.persona import notes_on, opening_of, preview
 from characters.pictures import PictureForm, PictureFormSet
 from characters.widgets import text_boxes
 from common.admin import SharedAdmin, SharedInline
 
 from . import tools
+from .bulk import change_together
 from .lore import LoreInline
 from .voice import preview_player
 
 INLINE_LORE = 50  # more are edited in the lore list
 ACTIVE = timedelta(days=1)
-_FOLDED = {"classes": ["collapse"]}
+TABS = {
+    "basics": _("Basics"),
+    "persona": _("Persona"),
+    "greetings": _("Greetings"),
+    "pictures": _("Pictures"),
+    "lore": _("Lore"),
+    "voice": _("Voice and model"),
+    "more": _("Instructions and state"),
+}
+
+
+def _in(tab: str, *fields: Any) -> dict[str, Any]:
+    return {"fields": fields, "classes": [f"tab-{tab}"]}
 
 
 def _thumbnail(picture: Picture | None) -> str:
@@ -37,7 +50,8 @@ def _thumbnail(picture: Picture | None) -> str:
 
 class GreetingInline(SharedInline, admin.StackedInline[Greeting, Character]):
     model = Greeting
-    formfield_overrides = text_boxes(4)
+    formfield_overrides = text_boxes(8)
+    classes = ("tab-greetings",)
 
     def get_extra(self, request: Any, obj: Character | None = None, **kwargs: Any) -> int:
         return 0 if obj else 1
@@ -48,6 +62,7 @@ class PictureInline(SharedInline, admin.TabularInline[Picture, Character]):
     form = PictureForm
     formset = PictureFormSet
     view_on_site = False
+    classes = ("tab-pictures",)
     fields = ("thumbnail", "name", "kind", "image")
     readonly_fields = ("thumbnail",)
     extra = 0
@@ -70,27 +85,39 @@ class CharacterAdmin(SharedAdmin[Character]):
     list_filter = ("status", "language", "is_mature")
     search_fields = ("name", "tags", "description")
     prepopulated_fields = {"slug": ("name",)}  # noqa: RUF012
-    formfield_overrides = text_boxes(5)
+    formfield_overrides = text_boxes(9)
     readonly_fields = ("voice_preview",)
-    save_on_top = True
+    actions = (change_together,)
+    # Each class names a tab of change_form.html.
     fieldsets: ClassVar[Any] = (
-        (None, {"fields": (("name", "slug"), "tagline", "tags", ("status", "is_mature"))}),
-        (_("Persona"), {"fields": ("description", "personality", "scenario", "example_dialogue")}),
-        (_("State"), {"fields": ("tracked",)}),
-        (_("Voice and model"), {"fields": ("language", ("voice", "voice_preview"), "model")}),
         (
-            _("Instructions and notes"),
-            {
-                "fields": (
-                    *("nickname", "instructions", "closing_instructions", "depth_prompt"),
-                    *("creator_notes", "scripts_in_use"),
-                ),
-                **_FOLDED,
-            },
+            None,
+            _in(
+                "basics",
+                ("name", "slug"),
+                "tagline",
+                "tags",
+                ("status", "is_mature"),
+                "creator_notes",
+            ),
+        ),
+        (None, _in("persona", "description", "personality", "scenario", "example_dialogue")),
+        (None, _in("voice", "language", ("voice", "voice_preview"), "model")),
+        (
+            None,
+            _in(
+                "more",
+                "tracked",
+                "nickname",
+                "instructions",
+                "closing_instructions",
+                "depth_prompt",
+                "scripts_in_use",
+            ),
         ),
         (
             _("How lore is found"),
-            {"fields": ("lore_scan_depth", "lore_budget", "lore_is_recursive"), **_FOLDED},
+            _in("lore", "lore_scan_depth", "lore_budget", "lore_is_recursive"),
         ),
     )
 
@@ -127,7 +154,10 @@ class CharacterAdmin(SharedAdmin[Character]):
     def render_change_form(
         self, request: HttpRequest, context: Any, *args: Any, **kwargs: Any
     ) -> Any:
+        context["tabs"] = TABS
         if character := context["original"]:
+            context["character"] = Character.objects.get(pk=character.pk)  # as saved
+            context["greeting"] = opening_of(context["character"])
             context["notes"] = notes_on(character)
             context["books"] = character.lorebooks.filter(owner=None)
         return super().render_change_form(request, context, *args, **kwargs)

@@ -36,8 +36,8 @@ RULES = (
 class LoreInline(SharedInline, admin.StackedInline[LoreEntry, Character]):
     model = LoreEntry
     form = LoreForm
-    classes = ("collapse",)
-    formfield_overrides = text_boxes(3)
+    classes = ("tab-lore",)
+    formfield_overrides = text_boxes(4)
     extra = 0
     fields = FIELDS
     show_change_link = True  # for its rules
