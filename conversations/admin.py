@@ -29,7 +29,16 @@ class SharedCharacterFilter(admin.RelatedFieldListFilter):
 @admin.register(ModelRequest)
 class LedgerAdmin(ReadOnlyAdmin):
     list_display = (
-        *("when", "purpose", "model", "prompt_tokens", "cached_tokens", "recalled", "output"),
+        *(
+            "when",
+            "player",
+            "purpose",
+            "model",
+            "prompt_tokens",
+            "cached_tokens",
+            "recalled",
+            "output",
+        ),
         *("price", "trouble", "inspector"),
     )
     list_filter = (
@@ -38,13 +47,15 @@ class LedgerAdmin(ReadOnlyAdmin):
         ("character", SharedCharacterFilter),
         "purpose",
         "miss",
+        "is_own_key",
     )
     list_per_page = 50
+    list_select_related = ("user",)
     empty_value_display = "?"
     fields = (
         *("created", "purpose", "model", "played", "prompt_tokens", "cached_tokens"),
         *("written_tokens", "recalled", "output", "cost", "first_text_ms", "had_suggestions"),
-        *("miss", "failure", "is_fallback"),
+        *("miss", "failure", "is_fallback", "is_own_key"),
     )
 
     def changelist_view(self, request: HttpRequest, extra_context: Any = None) -> HttpResponse:
@@ -59,6 +70,11 @@ class LedgerAdmin(ReadOnlyAdmin):
     @admin.display(description=_("time"), ordering="created")
     def when(self, row: ModelRequest) -> str:
         return f"{row.created:%m-%d %H:%M}"
+
+    @admin.display(description=_("Player"))
+    def player(self, row: ModelRequest) -> str:
+        name = row.user.username if row.user else NOTHING
+        return f"{name} ({_('own key')})" if row.is_own_key else name
 
     @admin.display(description=_("character"))
     def played(self, row: ModelRequest) -> str:

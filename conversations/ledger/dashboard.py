@@ -1,5 +1,6 @@
 """The ledger, added up for the admin's charts."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -11,11 +12,12 @@ from django.db.models import Count, Q, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from accounts.models import SiteSettings
 from conversations.models import ModelRequest
 from llms.models import Quirk
 from llms.quirks import describe
 
-from .breakdowns import character_names, model_names
+from .breakdowns import character_names, model_names, player_link
 
 DAYS = 30
 TABLE_ROWS = 12
@@ -24,12 +26,14 @@ BAR_HEIGHT = 60
 RECENT, SUSPICIOUS = 20, 5
 
 Row = dict[str, Any]
+SITE_PAID = Q(is_own_key=False)
 _MEASURED = Q(cached_tokens__isnull=False)
 _TOTALS = {
     "requests": Count("pk"),
     "sent": Sum("prompt_tokens", filter=_MEASURED),
     "read": Sum("cached_tokens"),
-    "spend": Sum("cost"),
+    "spend": Sum("cost", filter=SITE_PAID),
+    "own_spend": Sum("cost", filter=~SITE_PAID),
     "unpriced": Count("pk", filter=Q(cost=None)),
     "savings": Sum("saved"),
     "waited": Sum("first_text_ms", filter=Q(purpose="reply")),
@@ -44,19 +48,25 @@ _TOTALS = {
 class Measure:
     title: str
     read: Callable[[Row], Any]
-    format: str
+    format: Callable[[float], str]
     full_scale: float = 0  # 0: the largest value
 
     def value(self, row: Row) -> float | None:
         return None if (value := self.read(row)) is None else float(value)
 
     def label(self, row: Row) -> str:
-        return _("unknown") if (value := self.value(row)) is None else self.format.format(value)
+        return _("unknown") if (value := self.value(row)) is None else self.format(value)
+
+    def scale(self, rows: list[Row]) -> float:
+        """A round figure at or above the largest."""
+        if self.full_scale or not (most := max([0, *(self.value(row) or 0 for row in rows)])):
+            return self.full_scale or 1
+        step: float = 10.0 ** math.floor(math.log10(most))
+        return next(step * n for n in (1, 2, 4, 6, 8, 10) if step * n >= most)
 
     def shares(self, rows: list[Row]) -> list[float]:
-        values = [max(0.0, self.value(row) or 0) for row in rows]
-        scale = self.full_scale or max(values, default=0) or 1
-        return [min(1.0, value / scale) for value in values]
+        scale = self.scale(rows)
+        return [min(1.0, max(0.0, self.value(row) or 0) / scale) for row in rows]
 
 
 def _ratio(part: str, whole: str) -> Callable[[Row], float | None]:
@@ -64,13 +74,14 @@ def _ratio(part: str, whole: str) -> Callable[[Row], float | None]:
 
 
 def _measures() -> list[Measure]:
+    money, share = SiteSettings.load().money, "{:.1%}".format
     return [
-        Measure(_("Hit rate"), _ratio("read", "sent"), "{:.1%}", 1),
-        Measure(_("Spend"), lambda row: row.get("spend"), "{:,.4f}"),
-        Measure(_("Saved by the cache"), lambda row: row.get("savings"), "{:,.4f}"),
-        Measure(_("First text"), _ratio("waited", "timed"), "{:,.0f} ms"),
-        Measure(_("Marker misses"), _ratio("missing", "expected"), "{:.1%}", 1),
-        Measure(_("Lists repaired"), _ratio("repaired", "expected"), "{:.1%}", 1),
+        Measure(_("Spent by the site"), lambda row: row.get("spend"), money),
+        Measure(_("Saved by the cache"), lambda row: row.get("savings"), money),
+        Measure(_("Input read from the cache"), _ratio("read", "sent"), share, 1),
+        Measure(_("Wait for the first word"), _ratio("waited", "timed"), "{:,.0f} ms".format),
+        Measure(_("Replies without bubbles"), _ratio("missing", "expected"), share, 1),
+        Measure(_("Bubbles repaired"), _ratio("repaired", "expected"), share, 1),
     ]
 
 
@@ -92,6 +103,7 @@ def dashboard(requests: QuerySet[ModelRequest]) -> Row:
         "last_day": days[-1],
         "charts": [_chart(measure, total, rows) for measure in measures],
         "tables": [
+            _table(_("Player"), _by_player(requests), measures, by="spend"),
             _table(_("Model"), _by_model(groups), measures),
             _table(_("Character"), _by_character(requests), measures),
         ],
@@ -140,7 +152,9 @@ def _chart(measure: Measure, total: Row, rows: list[Row]) -> Row:
             bars.append(
                 {"x": index * 6, "y": BAR_HEIGHT - height, "height": height, "label": label}
             )
-    return {"title": measure.title, "total": measure.label(total), "bars": bars}
+    scale = measure.scale(rows)
+    axis = [measure.format(scale * share) for share in (1, 0.5, 0)]
+    return {"title": measure.title, "total": measure.label(total), "bars": bars, "axis": axis}
 
 
 def _start_of(day: date) -> datetime:
@@ -163,12 +177,12 @@ def _sum(groups: list[Row]) -> Row:
     return total
 
 
-def _busiest(groups: list[Row], field: str) -> list[Row]:
+def _busiest(groups: list[Row], field: str, by: str = "requests") -> list[Row]:
     alike = defaultdict(list)
     for group in groups:
         alike[group[field]].append(group)
     rows = [{field: value, **_sum(some)} for value, some in alike.items()]
-    return sorted(rows, key=lambda row: -row["requests"])
+    return sorted(rows, key=lambda row: (-(row[by] or 0), -row["requests"]))
 
 
 def _by_model(groups: list[Row]) -> list[Row]:
@@ -182,8 +196,15 @@ def _by_character(requests: QuerySet[ModelRequest]) -> list[Row]:
     return [{**group, "name": names[group["character"]]} for group in groups]
 
 
-def _table(title: str, named: list[Row], measures: list[Measure]) -> Row:
-    rows = _busiest(named, "name")
+def _by_player(requests: QuerySet[ModelRequest]) -> list[Row]:
+    groups: list[Any] = list(requests.values("user", "user__username").annotate(**_TOTALS))
+    return [
+        {**group, "name": player_link(group["user"], group["user__username"])} for group in groups
+    ]
+
+
+def _table(title: str, named: list[Row], measures: list[Measure], by: str = "requests") -> Row:
+    rows = _busiest(named, "name", by)
     if others := rows[TABLE_ROWS:]:
         rows[TABLE_ROWS:] = [{"name": _("%s others, together") % len(others), **_sum(others)}]
     columns = [
