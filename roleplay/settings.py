@@ -98,6 +98,7 @@ TEMPLATES = [
                 "django.contrib.messages.context_processors.messages",
                 "accounts.site.this_site",
                 "moderation.views.player.unread_warnings",
+                "moderation.waiting.waiting_reports",
                 "common.drafts.drafts_to_forget",
                 "common.typed.typed_text",
             ],

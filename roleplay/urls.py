@@ -7,7 +7,7 @@ from django.views.i18n import set_language
 from . import error_pages, health, personal_data, site_views
 
 admin.site.site_header = admin.site.site_title = "Roleplay"
-admin.site.index_title = _("Administration")
+admin.site.index_title = _("Overview")
 
 handler400 = error_pages.bad_request
 

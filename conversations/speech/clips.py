@@ -9,9 +9,11 @@ from django.db.models import Sum
 from django.utils import timezone
 
 from accounts import quotas
+from characters import voice_troubles
 from characters.models import Voice
 from common.batches import batches_of
 from conversations.models import Clip
+from engine.speech.errors import SpeechError
 
 EVICT_TO = 0.8  # of the limit, so that eviction is rare
 
@@ -23,7 +25,12 @@ def clip_for(owner_id: int, voice: Voice, text: str, *, urgent: bool = False) ->
         return key
     quotas.take("speech", owner_id, len(text))
     connection.close()  # none is held while waiting for the engine
-    audio = voice.synthesise(text, urgent=urgent)
+    try:
+        audio = voice.synthesise(text, urgent=urgent)
+    except SpeechError as error:
+        voice_troubles.note(voice.pk, str(error))
+        raise
+    voice_troubles.note(voice.pk, "")
     clip = Clip(owner_id=owner_id, key=key, size=len(audio))
     clip.audio.save(f"{owner_id}-{key}.mp3", ContentFile(audio), save=False)
     try:

@@ -1,5 +1,3 @@
-import time
-import uuid
 from collections.abc import Callable
 from contextlib import nullcontext
 from typing import Any
@@ -11,10 +9,9 @@ from django.core.files.storage import default_storage
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
+from django.db.models import Q
 
 from characters.models import Voice
-from common.queueing import enqueue
-from conversations.tasks import answer_roll_call
 from engine.providers import ModelError
 from engine.speech.errors import VoiceNotInstalledError
 from llms import quirks
@@ -23,6 +20,7 @@ from llms.failures import explain
 from llms.models import LanguageModel
 from llms.probe import probe
 from roleplay.celery import worker_thread
+from roleplay.faults import worker_answers
 
 WORKER_SECONDS = 5
 
@@ -45,18 +43,15 @@ def storage() -> str:
 
 
 def worker() -> str:
-    key, deadline = f"roll-call:{uuid.uuid4()}", time.monotonic() + WORKER_SECONDS
     with nullcontext() if settings.REDIS_URL else worker_thread():
-        enqueue(answer_roll_call, key, expires=WORKER_SECONDS)
-        while not cache.get(key):
-            if time.monotonic() > deadline:
-                raise CommandError(f"none answered in {WORKER_SECONDS} seconds")
-            time.sleep(0.05)
+        if not worker_answers(WORKER_SECONDS):
+            raise CommandError(f"none answered in {WORKER_SECONDS} seconds")
     return "answered" if settings.REDIS_URL else "built in"
 
 
 def model() -> str:
-    in_use = LanguageModel.objects.filter(character__isnull=False, is_default=False).distinct()
+    is_used = Q(character__isnull=False) | Q(is_offered=True)
+    in_use = LanguageModel.objects.filter(is_used, is_default=False).distinct()
     choices = [choose(), *map(choose, in_use)]
     for choice in choices:
         try:

@@ -1,0 +1,109 @@
+"""What is failing now, and how to mend it. Unlike `doctor`, it makes no paid request."""
+
+import time
+import uuid
+from collections.abc import Iterator
+from datetime import timedelta
+from typing import NamedTuple
+
+from django.conf import settings
+from django.core.cache import cache
+from django.db.models import Max
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.timesince import timesince
+from django.utils.translation import gettext as _
+from redis import RedisError
+
+from characters import voice_troubles
+from characters.models import Voice
+from common.queueing import enqueue
+from conversations.models import ModelRequest
+from conversations.tasks import answer_roll_call
+from engine.providers import Failure
+from llms.builtin import title
+from llms.choice import choose
+from llms.failures import explain
+from llms.models import LanguageModel
+
+LATELY = timedelta(days=1)
+ROLL_CALL_SECONDS = 2
+
+
+class Fault(NamedTuple):
+    subject: str
+    cause: str
+    remedy: str
+    url: str = ""
+
+
+def models() -> Iterator[Fault]:
+    """Those whose last request failed, for a reason that is not one story's own."""
+    default, rows = choose(), LanguageModel.objects.in_bulk()
+    if default.model.provider == "local" and default.local is None:
+        yield Fault(
+            title(default), _("It is not downloaded."), _("Choose a model"), reverse("models")
+        )
+        return
+    remedies: dict[str, str] = {
+        Failure.UNAUTHORISED: _("Enter a new key"),
+        Failure.NO_CREDIT: _("Add credit with the provider, or choose another model"),
+        Failure.RATE_LIMITED: _("Give it a fallback, or raise your limit with the provider"),
+        **dict.fromkeys(
+            (Failure.UNREACHABLE, Failure.NOT_FOUND, Failure.MALFORMED),
+            _("Check its name and address, and that its server is running"),
+        ),
+        **dict.fromkeys(
+            (Failure.UNAVAILABLE, Failure.TIMEOUT, Failure.REJECTED),
+            _("Test it, or give it a fallback"),
+        ),
+    }
+    lately = ModelRequest.objects.filter(created__gt=timezone.now() - LATELY, is_own_key=False)
+    telling = lately.filter(failure__in=remedies) | lately.exclude(first_text_ms=None)
+    newest = telling.values("model_row").annotate(last=Max("pk")).values("last")
+    for last in ModelRequest.objects.filter(pk__in=newest, failure__in=remedies):
+        row = rows.get(last.model_row)
+        choice = choose(row)
+        if (choice.row_id, choice.label) == (last.model_row, last.model):  # and not replaced since
+            url = (
+                reverse("admin:llms_languagemodel_change", args=[row.pk])
+                if row
+                else reverse("models")
+            )
+            when = _("That was its last request, %s ago.") % timesince(last.created)
+            cause = f"{explain(last.failure)} {when}"
+            yield Fault(str(row or title(choice)), cause, remedies[last.failure], url)
+
+
+def voices() -> Iterator[Fault]:
+    in_use = Voice.objects.filter(character__isnull=False) | Voice.objects.filter(is_narrator=True)
+    for voice in in_use.distinct():
+        url = reverse("admin:characters_voice_change", args=[voice.pk])
+        # With Redis the workers hold the voices, and may be on other machines.
+        if not (settings.REDIS_URL or voice.speech_engine.is_installed(voice.voice_id)):
+            cause = _("It is not downloaded, so players' browsers stand in.")
+            yield Fault(voice.name, cause, _("Play its preview, which downloads it"), url)
+        elif cause := voice_troubles.of(voice):
+            yield Fault(voice.name, cause, _("Check its settings, and play its preview"), url)
+
+
+def workers() -> Iterator[Fault]:
+    """Without Redis, the worker is part of the process that is answering."""
+    try:
+        if settings.REDIS_URL and not worker_answers(ROLL_CALL_SECONDS):
+            cause = _("None answered, so speech, chapters and imports are waiting.")
+            yield Fault(_("Worker"), cause, _("Start “roleplay worker”, with the same settings."))
+    except RedisError:
+        yield Fault(
+            "Redis", _("It cannot be reached."), _("Check REDIS_URL, and that it is running.")
+        )
+
+
+def worker_answers(seconds: float) -> bool:
+    key, deadline = f"roll-call:{uuid.uuid4()}", time.monotonic() + seconds
+    enqueue(answer_roll_call, key, expires=seconds, priority=0)
+    while not cache.get(key):
+        if time.monotonic() > deadline:
+            return False
+        time.sleep(0.05)
+    return True
