@@ -1,6 +1,7 @@
 """Finds the passages that a line is about, and reads them out of their messages."""
 
 from collections.abc import Collection, Sequence
+from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -81,6 +82,7 @@ def read(ids: Sequence[int]) -> list[Recollection]:
     return recollections
 
 
+@cache  # building it takes a tenth of a search, and it is only ever narrowed
 def _usable() -> QuerySet[Passage]:
     said = Q(
         message__is_shown=True,
