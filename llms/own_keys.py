@@ -46,7 +46,8 @@ def keys(request: HttpRequest) -> HttpResponse:
         try:
             _models_of(key, user.pk)
             secret = {"encrypted_key": key.encrypted_key}
-            return redirect("own_key", user.keys.update_or_create(secret, provider=provider)[0].pk)
+            key, _is_new = user.keys.update_or_create(provider=provider, defaults=secret)
+            return redirect("own_key", key.pk)
         except Refusal as refusal:
             form.add_error("key", str(refusal))
     return render(request, "llms/own_keys.html", {"form": form, "keys": user.keys.all()})

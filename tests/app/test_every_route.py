@@ -11,7 +11,7 @@ from django.test import Client
 from django.urls import URLResolver, get_resolver, reverse
 
 from accounts import roles
-from accounts.models import User
+from accounts.models import SiteSettings, User
 from characters import revisions
 from characters.models import Character
 from llms.models import LanguageModel
@@ -50,6 +50,12 @@ ROUTES = {
     **dict.fromkeys(["models", "model_offer"], (STAFF, "")),
     "model_trial": (STAFF, "txt"),
     "try_built_in": (STAFF, "rung"),
+    **dict.fromkeys(["styles", "own_keys", "draft_character"], (SIGNED_IN, "")),
+    **dict.fromkeys(["character", "favourite", "offer_character"], (AUTHOR, "private")),
+    "direct": (AUTHOR, "story"),
+    "style": (AUTHOR, "style"),
+    "own_key": (AUTHOR, "key"),
+    "voice_sample": (SIGNED_IN, "voice"),
     "metrics": (set(), ""),
     "invitation": (ANYONE, "txt"),
     "message_action": (AUTHOR, "story message delete"),
@@ -142,8 +148,11 @@ def things(player, mara, conversation, model):
     type(mara.voice).objects.update(engine="browser")
     LanguageModel.objects.create(provider="compatible", base_url=model.url, api_key="sk-private")
     WordRule.objects.create(name="rule", words="word")
+    SiteSettings(pk=1, own_keys=True).save()
     entry = private.lore.create(title="Private name", content="Private words.")
     return {
+        "style": player.styles.create(name="Private name", text="Private words.").pk,
+        "key": player.keys.create(provider="openai", api_key="sk-private").pk,
         "move": player.moves.create(size=1).pk,
         "book": entry.book_id,
         "entry": entry.pk,
@@ -184,6 +193,7 @@ def test_each_route_lets_in_exactly_whom_it_should(clients, things, monkeypatch)
     async def no_worker(*arguments):
         return {}
 
+    monkeypatch.setattr("llms.own_keys.listing", lambda *where: [])
     monkeypatch.setattr("llms.tasks.try_model.apply_async", lambda *given, **options: None)
     monkeypatch.setattr("conversations.views.hearing._ask_worker", no_worker)
     monkeypatch.setattr("conversations.views.hearing.connection", type("Kept", (), {"close": list}))

@@ -2,6 +2,7 @@ import pytest
 from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect
 
+from accounts.models import SiteSettings
 from moderation.reporting import file_report
 from tests.support.chromium import DESKTOP, PHONE
 from tests.support.turns import play
@@ -37,6 +38,8 @@ def test_the_main_pages(new_page, site, conversation, mara, device, scheme):
     user.save()
     ours = ["/", "/stories/", "/import/", "/personas/", "/characters/new/", "/accounts/"]
     ours += ["/models/", "/moderation/", report.get_absolute_url(), conversation.get_absolute_url()]
+    ours[-1:-1] = [mara.page_url, "/styles/", "/models/keys/"]
+    SiteSettings(pk=1, own_keys=True, welcome="Come in.").save()
     admin = [
         "",
         f"characters/character/{mara.pk}/change/",

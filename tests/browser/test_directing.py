@@ -1,0 +1,117 @@
+import pytest
+from playwright.sync_api import expect
+
+from characters.models import Character, Voice
+from tests.support.chromium import PHONE
+from tests.support.scripted_model import Status
+from tests.support.turns import story
+
+from .helpers import admin_save, button, last_reply, say, turn
+from .test_accessibility import SMALL_TARGETS, serious_findings
+
+pytestmark = pytest.mark.either_stack
+
+
+def direct(page, name=None, within=None):
+    button(page, "Direct the story").click()
+    expect(page.locator(".directing")).to_be_visible()
+    expect(page.locator(".htmx-added")).to_have_count(0)
+    if name:
+        scope = page.get_by_role("group", name=within) if within else page
+        scope.get_by_role("button", name=name, exact=True).click()
+
+
+def tail(model):
+    return model.prompts[-1][-1]["content"]
+
+
+def test_directing_from_a_phone(open_chat, model, conversation):
+    page = open_chat(**PHONE)
+    turn(page, model, "Hello.", "One.")
+    model.will(Status(401))
+    direct(page, "A twist", "The last reply again")
+    model.will("Two.")
+    button(page, "Retry").click()
+    expect(last_reply(page)).to_have_text("Two.")
+    assert "unexpected" in tail(model)
+
+    direct(page)
+    assert not serious_findings(page) + page.evaluate(SMALL_TARGETS)
+    page.get_by_label("Or in your own words").fill("She sneezes")
+    button(page, "Novel").click()
+    expect(button(page, "Novel")).to_have_attribute("aria-pressed", "true")
+    button(page, "For the next").click()
+    page.reload()
+    expect(page.locator("#nudge")).to_contain_text("She sneezes")
+    turn(page, model, "Well?", "Three.")
+    assert "She sneezes" in tail(model) and "novelist" in model.prompts[-1][0]["content"]
+    expect(page.locator("#nudge")).to_be_hidden()
+
+    model.will(Status(401))
+    direct(page, "Go on without me")
+    model.will("Four.")
+    button(page, "Retry").click()
+    expect(last_reply(page)).to_have_text("Four.")
+    assert story(conversation)[-2:] == ["Three.", "Four."] and "sneezes" not in tail(model)
+
+    page.get_by_label("Your message").fill("Hm.")
+    model.will("*I sit.*")
+    direct(page, "Write my turn")
+    expect(page.get_by_label("Your message")).to_have_value("Hm. *I sit.*")
+    expect(page.locator("#notice")).to_be_hidden()
+
+
+def test_writing_a_character_from_a_sentence(visit, player, mara, model, piper_voices):
+    page = visit(player, "/characters/new/")
+    page.get_by_label("Tagline").fill("My own line.")
+    model.will("NAME: Ida\nDESCRIPTION: She mends clocks.\nGREETING: Yes?\nREPLIES:\n1. Tick.")
+    page.get_by_label("in one sentence").fill("A thief")
+    page.keyboard.press("Enter")
+    expect(page.get_by_label("Description")).to_have_value("She mends clocks.")
+    with page.expect_response("**/voices/*.mp3") as sample:
+        button(page, f"Listen: {mara.voice.name}").click()
+    assert sample.value.ok
+    page.locator(f"[name=voice][value='{mara.voice_id}']").check()
+    page.get_by_role("radio", name="harbour").check()
+    button(page, "Save").click()
+    expect(page.locator(".tagline")).to_have_text("My own line.")
+    button(page, "New story").click()
+    expect(page.locator(".bubble")).to_have_text(["Tick."])
+    expect(page.locator(".backdrop img")).to_be_visible()
+    assert player.private_characters.get().voice == Voice.objects.get(pk=mara.voice_id)
+    say(page, "Hello.")
+    expect(last_reply(page)).to_have_text("Come in.")
+
+
+def test_a_large_library_on_a_phone(visit, player, mara):
+    Character.objects.bulk_create(Character(name=f"No. {n}", slug=f"n{n}") for n in range(60))
+    page = visit(player, "/", **PHONE)
+    posters = page.locator(".poster")
+    expect(page.get_by_role("link", name="Write a character")).to_be_in_viewport()
+    assert posters.nth(0).bounding_box()["y"] == posters.nth(1).bounding_box()["y"]
+    expect(posters).to_have_count(48)
+    posters.last.scroll_into_view_if_needed()
+    expect(posters).to_have_count(63)
+    button(page, "Favourite: No. 59").click()
+    expect(button(page, "Favourite: No. 59")).to_have_attribute("aria-pressed", "true")
+    page.get_by_role("link", name="Favourites", exact=True).click()
+    expect(posters).to_have_count(1)
+    page.get_by_role("link", name="Everyone").click()
+    expect(posters).to_have_count(48)
+
+
+def test_the_editors_tabs_open_at_a_mistake(visit, owner, mara):
+    page = visit(owner, f"/admin/characters/character/{mara.pk}/change/")
+    expect(page.locator("#id_description")).to_be_hidden()
+    page.locator(".cues").get_by_role("button", name="laugh").click()
+    laugh = mara.pictures.get(name="laugh").get_absolute_url()
+    expect(page.locator(".boards .portrait")).to_have_attribute("src", laugh)
+    page.get_by_role("tab", name="Voice and model").click()
+    page.locator("#id_language").fill("English!")
+    page.get_by_role("tab", name="Basics").click()
+    page.keyboard.press("ArrowRight")
+    page.locator("#id_description").fill("Changed.")
+    admin_save(page)
+    page.locator("#id_language").fill("en")
+    admin_save(page)
+    assert Character.objects.get(pk=mara.pk).description == "Changed."
