@@ -14,7 +14,9 @@ addEventListener("click", ({ target }) => {
     player.src = sample;
     player.play().catch(() => {}); // a failure is the `error` event's, and a second tap is none
   } else {
-    speechSynthesis.speak(Object.assign(new SpeechSynthesisUtterance(sentence), { lang: language }));
+    speechSynthesis.speak(
+      Object.assign(new SpeechSynthesisUtterance(sentence), { lang: language }),
+    );
   }
 });
 

@@ -12,7 +12,11 @@ _PROMPTS = [
 _ORDER = ("main", "unused", "terse", "depth", "chatHistory", "last", "prefill")
 PRESET = {
     "chat_completion_source": "openai",
-    **{"temperature": 1.2, "top_p": 0.9, "top_k": 0, "top_a": 0, "min_p": 0.05},
+    "temperature": 1.2,
+    "top_p": 0.9,
+    "top_k": 0,
+    "top_a": 0,
+    "min_p": 0.05,
     "proxy_password": "hunter2",
     "prompts": _PROMPTS,
     "prompt_order": [
