@@ -7,11 +7,11 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from django.conf import settings
+from django.contrib.humanize.templatetags.humanize import naturaltime
 from django.core.cache import cache
 from django.db.models import Max
 from django.urls import reverse
 from django.utils import timezone
-from django.utils.timesince import timesince
 from django.utils.translation import gettext as _
 from redis import RedisError
 
@@ -70,7 +70,7 @@ def models() -> Iterator[Fault]:
                 if row
                 else reverse("models")
             )
-            when = _("That was its last request, %s ago.") % timesince(last.created)
+            when = _("That was its last request: %s.") % naturaltime(last.created)
             cause = f"{explain(last.failure)} {when}"
             yield Fault(str(row or title(choice)), cause, remedies[last.failure], url)
 
