@@ -34,7 +34,7 @@ TABS = {
     "pictures": _("Pictures"),
     "lore": _("Lore"),
     "voice": _("Voice and model"),
-    "more": _("Instructions and state"),
+    "more": _("Advanced"),
 }
 
 
