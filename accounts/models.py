@@ -185,7 +185,7 @@ class SiteSettings(models.Model):
 
     def money(self, amount: Decimal | float) -> str:
         """A turn can cost a fraction of a cent, so small sums get more places."""
-        places = 4 if 0 < abs(float(amount)) < 1 else 2
+        places = 4 if 0 < abs(float(amount)) < 0.1 else 2
         whole, _point, fraction = f"{amount:,.{places}f}".partition(".")
         return f"{whole}.{fraction[:2]}{fraction[2:].rstrip('0')}\xa0{self.currency}"
 
