@@ -24,7 +24,7 @@ class Search:
         self.terms = [term for term in terms if term][:MAX_TERMS]
 
     def found_in(self, text: str, *, tags: bool = False) -> set[str]:
-        """The terms that a text has, as typed or as a page would show it."""
+        """The terms that a text has, as a page would show it."""
         rough = reading.roughly(text)
         likely = [term for term in self.terms if all(w in rough for w in self._words[term])]
         if not likely:
@@ -39,8 +39,15 @@ class Search:
         return rows.filter(pk__in=[pk for pk, *values in texts if self._is_met(values)])
 
     def _is_met(self, values: list[str | None]) -> bool:
-        found = (self.found_in(value) for value in values if value)
-        return len(set().union(*found)) == len(self.terms)
+        """Rendering is slow, so it is done only where marks may stand inside a term."""
+        texts = [value for value in values if value]
+        whole = "\0".join(texts)
+        typed = reading.folded(whole)
+        if not (missing := {term for term in self.terms if term not in typed}):
+            return True
+        rough = reading.roughly(whole)
+        is_likely = all(word in rough for term in missing for word in self._words[term])
+        return is_likely and missing <= set().union(*map(self.found_in, texts))
 
     @cached_property
     def _words(self) -> dict[str, list[str]]:
