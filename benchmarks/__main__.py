@@ -20,6 +20,7 @@ NAMES = (
     "page",
     "bubbles",
     "library",
+    "gallery",
 )
 
 
