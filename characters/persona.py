@@ -8,7 +8,8 @@ from django.db.models import Q, QuerySet
 from django.utils.safestring import SafeString, mark_safe
 from django.utils.translation import gettext as _
 
-from engine.markers import Cast, annotated, display_text, filter_reply
+from engine.markers import Cast, annotated, cues_in, display_text, filter_reply
+from engine.markers.state import after, changed, read_changes, spelt
 from engine.markup import to_html
 from engine.prompt import lore, wording
 from engine.prompt.layout import Prompt, Said
@@ -112,9 +113,14 @@ class Preview:
         return self.prompt.tokens >= self.choice.model.profile.cache_minimum
 
 
+def tracks_by_default(character: Character) -> bool:
+    return bool(character.tracked) and not choose(character.model).is_small
+
+
 def preview(character: Character) -> Preview:
     """The first request of a story in which a player named Sam says hello."""
     choice, cast = choose(character.model), character.cast(_PREVIEW_USER)
+    cast = replace(cast, tracks_state=tracks_by_default(character))
     persona = fitted_persona(fit_of(character))
     plain = Macros(
         character.story_name, _PREVIEW_USER, "preview", _PREVIEW_MOMENT, card=character.card_fields
@@ -124,7 +130,11 @@ def preview(character: Character) -> Preview:
     greetings = (greeting_text(first.text, macros, cast) for first in character.greetings.all()[:1])
     history = [Said("assistant", rewriter.apply(text)) for text in greetings if not is_form(text)]
     head = wording.head_text(persona, cast, macros)
-    tail = wording.reply_tail(persona, macros, suggest=choice.heeds_reminder)
+    first_state = changed({}, read_changes(macros.expand_card(character.tracked)))
+    state = after(first_state, (cue for said in history for cue in cues_in(said.text)))
+    tail = wording.reply_tail(
+        persona, macros, suggest=choice.heeds_reminder, state=spelt(state) * cast.tracks_state
+    )
     return Preview(choice, Prompt(head, "", (*history, Said("user", "Hello.")), tail))
 
 

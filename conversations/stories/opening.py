@@ -4,11 +4,17 @@ from django.db import transaction
 
 from accounts.models import SiteSettings, User
 from characters.models import Character, Greeting
-from characters.persona import fit_of, fitted_persona, greeting_text, is_form, with_variables
+from characters.persona import (
+    fit_of,
+    fitted_persona,
+    greeting_text,
+    is_form,
+    tracks_by_default,
+    with_variables,
+)
 from conversations.models import Conversation, Message
 from conversations.prompting.state import first_state
 from engine.markers import display_text
-from llms.choice import choose
 
 from . import tree
 from .showing import Shower
@@ -25,7 +31,7 @@ def open_conversation(
     """Its greetings are alternatives to each other, and by default the first is shown."""
     conversation = _unsaved(user, character, user_name)
     if track is None:
-        track = bool(character.tracked) and not choose(character.model).is_small
+        track = tracks_by_default(character)
     if track:
         conversation.tracks_state, conversation.first_state = True, first_state(conversation)
     greetings = _greetings(conversation)  # which can be slow, so other writers must not wait
