@@ -38,7 +38,7 @@ def run(player, tmp_path):
 )
 def test_everything_arrives_linked(run, player, model, root, as_folder):
     result = run(small_library(root), "--user", "sam", as_folder=as_folder)
-    assert [result[name] for name in (*NAMES, "kept", "failed")] == [2, 4, 1, 1, 3, 2]
+    assert [result[name] for name in (*NAMES, "kept", "styles", "failed")] == [2, 4, 1, 1, 2, 1, 2]
     assert "characters/broken.png: This picture has no character card" in result["warnings"][0]
     assert "Its character, nobody, is not in the library" in result["warnings"][1]
     tea = Conversation.objects.get()
@@ -75,7 +75,7 @@ def test_running_it_again_adds_only_what_is_new(run, model):
     Character.objects.filter(name="Ida").update(name="Renamed")
     LoreEntry.objects.filter(content="Extra lore.").update(content="Edited here.")
     again = run(files, "--user", "sam")
-    assert [again[name] for name in (*NAMES, "pictures", "kept")] == [0] * 6
+    assert [again[name] for name in (*NAMES, "pictures", "kept", "styles")] == [0] * 7
 
     files["chats/ida_2/Tea - 2026.jsonl"] = chat("Yes.")
     assert run(files, "--user", "sam")["chats"] == 1

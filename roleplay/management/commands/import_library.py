@@ -14,7 +14,17 @@ from engine.files.archives import Archive
 from engine.files.documents import FileError
 from engine.files.library import MAX_FILES
 
-COUNTS = ("characters", "lorebooks", "chats", "personas", "pictures", "kept", "already", "failed")
+COUNTS = (
+    "characters",
+    "lorebooks",
+    "chats",
+    "personas",
+    "pictures",
+    "styles",
+    "kept",
+    "already",
+    "failed",
+)
 
 
 class Command(BaseCommand):
