@@ -93,6 +93,12 @@ def _in_english():
     translation.deactivate()  # a request leaves its language active in the thread
 
 
+@pytest.fixture(autouse=True)
+def _no_model(settings):
+    """What this machine happens to have downloaded must not decide how a story opens."""
+    settings.DEFAULT_MODEL = Model("local", "absent.gguf")
+
+
 @pytest.fixture(scope="session")
 def _model_server():
     with ScriptedModel() as server:
