@@ -69,7 +69,7 @@ def test_the_story_goes_on_with_no_line_and_only_once(conversation, model):
     regenerate(conversation)
     assert model.prompts[2] == model.prompts[1] and "Sam stays silent" in sent(model)
     play(conversation, "Oh.")
-    assert sent(model).startswith(sent(model, 1).partition("[Direction")[0])
+    assert sent(model).startswith(sent(model, 1).partition("[STATE now")[0])
     assert "stays silent" not in sent(model)
 
 

@@ -99,7 +99,8 @@ def test_rename_pin_search_and_delete(client, player, mara, conversation, model)
     client.post(reverse("pin_story", args=[conversation.pk]))
 
     def listed(query=""):
-        return [story for story, _ in client.get(reverse("stories"), {"q": query}).context["rows"]]
+        groups = client.get(reverse("stories"), {"q": query}).context["groups"]
+        return [row.story for rows, _total in groups for row in rows]
 
     assert (listed(), listed("灯塔"), listed("%")) == (
         [conversation, other],

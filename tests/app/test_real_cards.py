@@ -298,7 +298,7 @@ def test_other_chats(send, mara, name, roles):
 def test_personas_and_a_preset(send, player):
     personas, preset = send("personas", "preset")
     assert player.personas.get(is_default=True).description == "A pedlar." and personas.url
-    assert "no effect here yet" in preset.summary and player.kept_files.get().kind == "preset"
+    assert preset.url == player.styles.get().get_absolute_url()
 
 
 @pytest.mark.parametrize(

@@ -73,6 +73,14 @@ def upload(page, files):
         button(page, "Import").click()
 
 
+def admin_field(page, name):
+    """A field of the character editor, with its tab opened."""
+    field = page.locator(f"#id_{name}")
+    tab = field.evaluate("field => field.closest('[class*=tab-]').className.match(/tab-\\w+/)[0]")
+    page.locator(f"#{tab}").click()
+    return field
+
+
 def admin_save(page):
     with page.expect_navigation():
         page.get_by_role("button", name="Save and continue").first.click()

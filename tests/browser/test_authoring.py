@@ -12,7 +12,17 @@ from llms.models import LanguageModel
 from tests.support.cards import as_chat, as_json, as_png, as_zip, card, imported, picture, said
 from tests.support.turns import play
 
-from .helpers import admin_action, admin_save, button, last_reply, open_sheet, portrait, say, upload
+from .helpers import (
+    admin_action,
+    admin_field,
+    admin_save,
+    button,
+    last_reply,
+    open_sheet,
+    portrait,
+    say,
+    upload,
+)
 
 pytestmark = pytest.mark.either_stack
 
@@ -84,7 +94,7 @@ def test_lore_changes_are_revisions_and_revert_brings_back_the_voice(visit, edit
     page.goto("/import/?character=mara")
     upload(page, {"book.json": as_json({"entries": [{"keys": ["gull"], "content": "Gulls."}]})})
     page.goto(change_page(mara))
-    page.locator("#id_voice").select_option("")
+    admin_field(page, "voice").select_option("")
     admin_save(page)
     page.get_by_role("link", name="Revisions").click()
     expect(button(page, "Revert to this")).to_have_count(43)
@@ -148,12 +158,12 @@ def test_a_mature_story_is_put_away_while_they_are_turned_off(visit, conversatio
 
 def test_pictures_swap_names_and_a_repeated_one_is_refused(visit, editor, mara):
     page, (one, other, *_) = visit(editor, change_page(mara)), mara.pictures.all()
-    page.locator("#id_pictures-0-name").fill(other.name.upper())
+    admin_field(page, "pictures-0-name").fill(other.name.upper())
     admin_save(page)
     expect(page.locator("#pictures-group")).to_contain_text(
         f"Another picture is named {other.name}"
     )
-    page.locator("#id_pictures-1-name").fill(one.name)
+    admin_field(page, "pictures-1-name").fill(one.name)
     admin_save(page)
     assert [p.name for p in mara.pictures.all()[:2]] == [other.name, one.name]
 

@@ -23,7 +23,7 @@ def test_the_whole_story(new_page, model, piper_voices, tmp_path):
         page = new_page(site)
         become_owner(page, site.printed_link)
         expect(page.get_by_role("status").get_by_role("link")).to_have_attribute("href", "/models/")
-        page.get_by_role("button", name="Mara").click()
+        page.get_by_role("button", name="Mara Keeper").click()
         expect(page.locator(".bubble")).to_have_count(3)
         until(page, "played.length")  # the greeting is spoken
 
@@ -56,7 +56,7 @@ def test_the_real_model_and_voice(new_page, piper_voices, small_model, tmp_path)
         page = new_page(site)
         become_owner(page, site.printed_link)
         expect(page.get_by_text("very small stand-in model")).to_be_visible()
-        page.get_by_role("button", name="Mara").click()
+        page.get_by_role("button", name="Mara Keeper").click()
         page.locator(".bubble").first.click()
         expect(page.locator(".message")).to_have_count(3)
         heard = page.evaluate("played.length")

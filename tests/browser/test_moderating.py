@@ -58,7 +58,7 @@ def test_a_locked_story_keeps_its_private_character(visit, moderator, player):
     page = visit(player, f"/characters/{ida.slug}/edit/")
     page.get_by_label("Delete this character").check()
     button(page, "Delete").click()
-    expect(page.locator(".notice")).to_contain_text("has locked a story")
+    expect(page.locator(".notice.error")).to_contain_text("has locked a story")
     assert Conversation.objects.count() == 2
 
 

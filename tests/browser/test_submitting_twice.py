@@ -32,7 +32,8 @@ def test_a_story_and_a_persona(visit, player, mara):
     page = visit(player, "/")
     assert "/chat/" in send_twice(page.locator(".poster").first)
     page.reload()
-    page.locator(".poster").first.dblclick()
+    page.locator(".poster").first.click()
+    button(page, "New story").dblclick()
     expect(last_reply(page)).to_be_visible()
     assert Conversation.objects.count() == 2
     page.goto("/personas/")

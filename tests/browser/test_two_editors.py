@@ -7,7 +7,7 @@ from accounts.models import Invitation, User
 from characters.models import Character
 from conversations.models import Conversation
 
-from .helpers import admin_save, button, choose, last_reply, open_sheet, save_sheet
+from .helpers import admin_field, admin_save, button, choose, last_reply, open_sheet, save_sheet
 
 pytestmark = pytest.mark.either_stack
 
@@ -46,11 +46,11 @@ def test_different_fields_are_merged_and_a_draft_stays_one(editors, mara):
     one, other = editors
     one.locator("#id_status").select_option("draft")
     one.locator("#id_is_mature").check()
-    one.locator("#id_voice").select_option("")
-    one.locator("#id_greetings-0-opening_lines").fill("Hello.")
+    admin_field(one, "voice").select_option("")
+    admin_field(one, "greetings-0-opening_lines").fill("Hello.")
     admin_save(one)
     other.locator("#id_tagline").fill("Keeps the light.")
-    other.locator("#id_greetings-0-text").fill("Welcome.")
+    admin_field(other, "greetings-0-text").fill("Welcome.")
     admin_save(other)
     expect(other.locator(".messagelist")).to_contain_text("those changes are kept: Status, Mature")
     now, greeting = Character.objects.get(pk=mara.pk), mara.greetings.first()
@@ -61,7 +61,7 @@ def test_different_fields_are_merged_and_a_draft_stays_one(editors, mara):
 
 def test_the_same_field_says_what_changed_and_keeps_the_input(editors, mara):
     for page, text in zip(editors, ("Hers.", "His."), strict=True):
-        page.locator("#id_description").fill(text)
+        admin_field(page, "description").fill(text)
         admin_save(page)
     expect(page.locator(".field-description")).to_contain_text("meanwhile: “Hers.”")
     expect(page.locator("#id_description")).to_have_value("His.")
@@ -74,9 +74,9 @@ def test_rows_deleted_by_the_other_editor_come_back_only_if_edited(editors, mara
     one, other = editors
     pictures = mara.pictures.count()
     for name in ("greetings-0", "greetings-1", "pictures-1"):
-        one.locator(f"#id_{name}-DELETE").check()
+        admin_field(one, f"{name}-DELETE").check()
     admin_save(one)
-    other.locator("#id_greetings-1-text").fill("Rewritten.")
+    admin_field(other, "greetings-1-text").fill("Rewritten.")
     admin_save(other)
     expect(other.locator(".messagelist")).to_contain_text("changed successfully")
     assert [greeting.text for greeting in mara.greetings.all()] == ["Rewritten."]
@@ -94,9 +94,9 @@ def test_saving_a_user_does_not_lift_a_suspension_made_meanwhile(visit, owner, p
 
 def test_deleting_a_row_that_the_other_editor_changed_asks_again(editors, mara):
     one, other = editors
-    one.locator("#id_greetings-1-text").fill("Rewritten.")
+    admin_field(one, "greetings-1-text").fill("Rewritten.")
     admin_save(one)
-    other.locator("#id_greetings-1-DELETE").check()
+    admin_field(other, "greetings-1-DELETE").check()
     admin_save(other)
     expect(other.locator("#greetings-group")).to_contain_text("Save again to delete it")
     assert mara.greetings.count() == 2
@@ -105,7 +105,7 @@ def test_deleting_a_row_that_the_other_editor_changed_asks_again(editors, mara):
 
 
 def test_what_was_typed_for_a_character_that_has_gone_is_shown(editors, mara):
-    editors[0].locator("#id_description").fill("An hour's careful writing.")
+    admin_field(editors[0], "description").fill("An hour's careful writing.")
     mara.delete()
     admin_save(editors[0])
     expect(editors[0].locator("main")).to_contain_text("An hour's careful writing.")
