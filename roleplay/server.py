@@ -27,6 +27,7 @@ MAX_FRAME_BYTES = 256 * 1024
 MAX_UNSENT_BYTES = 8 * 2**20
 BACKLOG = 1024
 LINGER_SECONDS = 5
+REQUEST_SECONDS = 3  # to finish, at shutdown
 # A turn gives up the interpreter at every query. Beside a busy thread it waits this long each time
 # to get it back, and Python's own 5 ms would add up to seconds.
 SWITCH_SECONDS = 0.0003
@@ -112,6 +113,10 @@ class _Socket(WebSocketProtocol):  # type: ignore[misc]
             super().sendData(data)
 
 
+async def _unanswered(**_connection: Any) -> None:
+    await asyncio.Future()
+
+
 class _Daphne(Server):  # type: ignore[misc]
     def timeout_checker(self) -> None:
         """daphne has no backpressure, so a socket that does not read would fill our memory."""
@@ -124,9 +129,19 @@ class _Daphne(Server):  # type: ignore[misc]
     def kill_all_applications(self) -> defer.Deferred[None]:
         async def shut_down() -> None:
             await drain_turns()
-            for details in self.connections.values():
-                if running := details.get("application_instance"):
-                    running.cancel()
+            self.application = _unanswered
+            running = {
+                task: isinstance(protocol, WebRequest)
+                for protocol, details in self.connections.items()
+                if (task := details.get("application_instance"))
+            }
+            requests = [task for task, is_request in running.items() if is_request]
+            if requests:
+                await asyncio.wait(requests, timeout=REQUEST_SECONDS)
+            for task in running:
+                task.cancel()
+            # A view's thread needs the loop in order to end, and Python waits for it at exit.
+            await asyncio.gather(*requests, return_exceptions=True)
 
         return defer.Deferred.fromFuture(asyncio.ensure_future(shut_down()))
 

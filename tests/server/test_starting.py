@@ -2,12 +2,15 @@
 
 import socket
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
+import httpx2
 import pytest
 
 from tests.support import services
 from tests.support.site import Site, environment_for, run_command
-from tests.support.waiting import free_port
+from tests.support.waiting import eventually, free_port
 
 TURN_ON_TWO_FACTOR = """
 from accounts.models import User
@@ -82,3 +85,20 @@ client.put_object(Bucket="media", Key="a", Body=b"a")
     keys = {"AWS_ACCESS_KEY_ID": "test", "AWS_SECRET_ACCESS_KEY": "test"}
     store = {"ROLEPLAY_S3_BUCKET": "media", "ROLEPLAY_S3_URL": f"http://127.0.0.1:{free_port()}"}
     assert shell(environment_for(tmp_path, **keys, **store), code) == "[]"
+
+
+def test_it_stops_while_pages_are_being_asked_for(tmp_path, model):
+    answers = []
+
+    def keep_asking():
+        with suppress(httpx2.HTTPError), httpx2.Client(trust_env=False) as client:
+            while True:
+                answers.append(client.get(f"{site.url}/accounts/login/").status_code)
+
+    environment = environment_for(tmp_path, ROLEPLAY_BASE_URL=model.url)
+    with ThreadPoolExecutor() as pool, Site(environment) as site:
+        for _ in range(6):
+            pool.submit(keep_asking)
+        eventually(lambda: len(answers) > 12)
+        assert site.stop() == 0
+    assert max(answers) < 400 and "Traceback" not in site.output
