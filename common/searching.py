@@ -42,12 +42,12 @@ class Search:
         """Rendering is slow, so it is done only where marks may stand inside a term."""
         texts = [value for value in values if value]
         whole = "\0".join(texts)
-        typed = reading.folded(whole)
-        if not (missing := {term for term in self.terms if term not in typed}):
-            return True
         rough = reading.roughly(whole)
-        is_likely = all(word in rough for term in missing for word in self._words[term])
-        return is_likely and missing <= set().union(*map(self.found_in, texts))
+        if not all(word in rough for words in self._words.values() for word in words):
+            return False
+        typed = reading.folded(whole)
+        missing = {term for term in self.terms if term not in typed}
+        return not missing or missing <= set().union(*map(self.found_in, texts))
 
     @cached_property
     def _words(self) -> dict[str, list[str]]:

@@ -7,21 +7,26 @@ import regex
 
 from . import markup
 
-_ALIKE = str.maketrans(
-    dict.fromkeys("‘’‚‛ʼ′´", "'") | dict.fromkeys("“”„‟″", '"') | dict.fromkeys("‐‑‒–", "-")
-)
+_ALIKE = dict.fromkeys("‘’‚‛ʼ′´", "'") | dict.fromkeys("“”„‟″", '"') | dict.fromkeys("‐‑‒–", "-")
 _INVISIBLE = regex.compile(r"[\p{Cf}\p{Variation_Selector}\u034f]+")
-_SPACES = regex.compile(r"\s{2,}|[^\S ]")
 _ACCENTS = regex.compile(r"(?<=\p{Latin})\p{Mn}+")
 _TAG = regex.compile("<[^<>]*>")
-_MARKS = str.maketrans("", "", "*_~`\\")
+_MARKS = dict.fromkeys("*_~`\\", "")
+
+
+def _replaced(text: str, changes: dict[str, str]) -> str:
+    """Outside ASCII, `str.translate` takes ten times as long."""
+    for old, new in changes.items():
+        text = text.replace(old, new)
+    return text
 
 
 def plain(text: str) -> str:
     """Case, width, the shape of a quotation mark, asterisks and spacing make no difference."""
     if not text.isascii():
-        text = unicodedata.normalize("NFKC", _INVISIBLE.sub("", text).translate(_ALIKE))
-    return _SPACES.sub(" ", text.casefold().replace("*", ""))
+        text = unicodedata.normalize("NFKC", _replaced(_INVISIBLE.sub("", text), _ALIKE))
+    fenced = f".{text.casefold().replace('*', '')}."  # so that a space at either end stays
+    return " ".join(fenced.split())[1:-1]
 
 
 def folded(text: str) -> str:
@@ -41,7 +46,7 @@ def roughly(message: str) -> str:
     """Holds every word of `folded(as_read(message))`, and is far quicker to make."""
     spelt_out = html.unescape(message) if "&" in message else ""
     untagged = _TAG.sub("", spelt_out or message) if "<" in message else ""
-    return folded(f"{message} {spelt_out} {untagged}").translate(_MARKS)
+    return _replaced(folded(f"{message} {spelt_out} {untagged}"), _MARKS)
 
 
 def plain_with_edges(message: str, *, tags: bool = False) -> tuple[str, set[int]]:
