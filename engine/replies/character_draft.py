@@ -26,16 +26,16 @@ _LABEL = re.compile(
     rf"^[#*\-\d. ]{{0,8}}({'|'.join(_FIELDS)})[* ]{{0,3}}(?:[:：](?:\*\*(?= |$))?|$)", re.I | re.M
 )
 _BULLET = re.compile(r"^\s*(?:\d[.)、]|[-•]|\*(?=\s))\s*")
-# A small model loses its way among seven parts.
+# A small model loses its way among seven parts. A bound that it meets cuts a sentence short.
 GRAMMAR = r"""
 root ::= name about greeting replies
-name ::= "NAME: " [A-Z] [a-zA-Z' -]{1,24} "\nTAGLINE: " [A-Z] [^\n.!?]{8,90} "."
+name ::= "NAME: " [A-Z] [a-zA-Z' -]{1,24} "\nTAGLINE: " [A-Z] [^\n"*.!?]{8,180} "."
 about ::= "\nDESCRIPTION: " some{3,5} "\nPERSONALITY: " some{1,2} "\nSCENARIO: " some{1,2}
 greeting ::= "\nGREETING: *" words ".* \"" some{0,2} words "?\""
 replies ::= "\nREPLIES:\n1. \"" words "?\"\n2. \"I" mine "\n3. \"I" mine
-mine ::= [ '] [^\n"*.!?]{3,90} ".\""
+mine ::= [ '] [^\n"*.!?]{3,190} ".\""
 some ::= words [.!?] " "
-words ::= [A-Z] [^\n"*{}.!?]{2,220}
+words ::= [A-Z] [^\n"*{}.!?]{2,400}
 """
 
 

@@ -10,7 +10,7 @@ MAX_TOKENS = 200
 _LAST_SENTENCE_END = re.compile(r""".*[.!?。！？…]["”」*]*""", re.DOTALL)
 # A small model goes on as the character, unless it is made to begin as the player.
 _OPENINGS = {
-    "en": r"""root ::= "*I " [a-z] [^{}*"\n.!?]{1,100} ".* \"" [A-Z] [^{}*"\n]{1,160} [.!?] ["]""",
+    "en": r"""root ::= "*I " [a-z] [^{}*"\n.!?]{1,200} ".* \"" [A-Z] [^{}*"\n]{1,300} [.!?] ["]""",
     "zh": r"""root ::= "*我" [^{}*“”\n。]{1,40} "。*“" [^{}*“”\n]{1,60} [。！？] "”" """,
 }
 
