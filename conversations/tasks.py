@@ -1,5 +1,6 @@
 import base64
 import logging
+from collections.abc import Sequence
 from functools import partial
 from uuid import UUID
 
@@ -47,10 +48,17 @@ def speak(channel: str, ticket: int, owner_id: int, voice_id: int, text: str, fi
 
 
 @shared_task
-def hear(channel: str, audio: str, languages: list[str], words: bool, language: str) -> None:
+def hear(
+    channel: str,
+    audio: str,
+    languages: list[str],
+    words: bool,
+    language: str,
+    names: Sequence[str] = (),
+) -> None:
     try:
         with translation.override(language):
-            answer = hearing.hear(base64.b64decode(audio), languages, words=words)
+            answer = hearing.hear(base64.b64decode(audio), languages, words=words, names=names)
     except SpeechError as error:
         answer = {"error": str(error)}
     except Exception as error:

@@ -2,13 +2,14 @@
 
 import logging
 import threading
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import Any
 
 from django.conf import settings
 from django.core.cache import cache
 
 from engine import hub
+from engine.hearing.heard import Expected, Heard
 from engine.hearing.recognisers import Recogniser, recogniser_for
 from engine.speech.errors import SpeechError
 
@@ -18,7 +19,9 @@ _PROGRESS, _FAILURE = "hearing:progress", "hearing:failure"
 _installing = threading.Lock()
 
 
-def hear(audio: bytes, languages: Collection[str], *, words: bool) -> dict[str, Any]:
+def hear(
+    audio: bytes, languages: Collection[str], *, words: bool, names: Sequence[str] = ()
+) -> dict[str, Any]:
     """Without `words` it only says whether there is speech. With no audio it warms up."""
     from engine.hearing import recording
 
@@ -31,8 +34,14 @@ def hear(audio: bytes, languages: Collection[str], *, words: bool) -> dict[str, 
         recogniser.load()
         return {"speech": False, "text": ""}
     windows = recording.speech_in(recording.decode(audio))
-    text = recogniser.transcribe(windows, languages) if windows and words else ""
-    return {"speech": bool(windows), "text": text if any(map(str.isalnum, text)) else ""}
+    expected = Expected(tuple(languages), names)
+    text, is_doubtful = recogniser.recognise(windows, expected) if windows and words else Heard("")
+    answer = {"speech": bool(windows), "text": text if any(map(str.isalnum, text)) else ""}
+    return answer | {"doubtful": True} if is_doubtful and answer["text"] else answer
+
+
+def is_free() -> bool:
+    return _recogniser().is_free
 
 
 def install() -> None:

@@ -10,6 +10,7 @@ from engine import hub
 from engine.speech.endpoint import Endpoint
 
 from . import whisper
+from .heard import Expected, Heard
 
 if TYPE_CHECKING:
     from .recording import Samples
@@ -29,6 +30,15 @@ class Recogniser(ABC):
     def transcribe(self, windows: Sequence["Samples"], likely: Collection[str]) -> str:
         """`likely` holds the languages to expect. Raises `SpeechError`."""
 
+    def recognise(self, windows: Sequence["Samples"], expected: Expected) -> Heard:
+        """For one that can use names, or can tell when it is unsure."""
+        return Heard(self.transcribe(windows, expected.languages))
+
+    @property
+    def is_free(self) -> bool:
+        """Only then is it asked before the player is known to have finished."""
+        return not (self.endpoint and self.endpoint.api_key)
+
     @property
     def is_installed(self) -> bool:
         return True
@@ -46,10 +56,16 @@ class TranscriptionServer(Recogniser):
         return self.endpoint is not None
 
     def transcribe(self, windows: Sequence["Samples"], likely: Collection[str]) -> str:
+        return self.recognise(windows, Expected(tuple(likely))).text
+
+    def recognise(self, windows: Sequence["Samples"], expected: Expected) -> Heard:
         from .recording import to_wav
 
         assert self.endpoint
-        return " ".join(self.endpoint.transcribe(to_wav(window)) for window in windows)
+        # A server takes one language, and would translate any other into it.
+        language = expected.languages[0] if len(set(expected.languages)) == 1 else ""
+        hints = {"language": language, "prompt": expected.hint}
+        return Heard(" ".join(self.endpoint.transcribe(to_wav(w), **hints) for w in windows))
 
 
 class Whisper(Recogniser):
@@ -59,6 +75,9 @@ class Whisper(Recogniser):
 
     def transcribe(self, windows: Sequence["Samples"], likely: Collection[str]) -> str:
         return whisper.transcribe(self._folder, windows, likely)
+
+    def recognise(self, windows: Sequence["Samples"], expected: Expected) -> Heard:
+        return whisper.recognise(self._folder, windows, expected)
 
     @property
     def is_installed(self) -> bool:

@@ -68,8 +68,12 @@ def speech_in(samples: Samples) -> list[Samples]:
 
 
 def to_wav(samples: Samples) -> bytes:
+    return pcm_to_wav((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
+
+
+def pcm_to_wav(pcm: bytes) -> bytes:
     output = io.BytesIO()
     with wave.open(output, "wb") as wav:
         wav.setparams((1, 2, RATE, 0, "NONE", ""))
-        wav.writeframes((samples.clip(-1, 1) * 32767).astype("<i2").tobytes())
+        wav.writeframes(pcm)
     return output.getvalue()

@@ -25,10 +25,11 @@ class Endpoint:
         fields = {"model": self.model, "voice": voice, "input": text, "response_format": "mp3"}
         return self._post("/audio/speech", json={**fields, "speed": speed})
 
-    def transcribe(self, wav: bytes) -> str:
+    def transcribe(self, wav: bytes, *, language: str = "", prompt: str = "") -> str:
+        hints = {name: hint for name, hint in (("language", language), ("prompt", prompt)) if hint}
         answer = self._post(
             "/audio/transcriptions",
-            data={"model": self.model, "response_format": "json"},
+            data={"model": self.model, "response_format": "json", **hints},
             files={"file": ("speech.wav", wav, "audio/wav")},
         )
         try:
