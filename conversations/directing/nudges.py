@@ -1,5 +1,6 @@
 """A player's wish for one reply. It is never stored."""
 
+import re
 from dataclasses import dataclass
 
 from django.utils.translation import gettext as _
@@ -10,18 +11,24 @@ from engine.markers import without_cues
 from engine.prompt import directions
 
 MAX_WORDS = 300  # characters
+_NOT_SPOKEN = re.compile(r'[{}"\x00-\x1f\ud800-\udfff]')
 
 
 @dataclass(frozen=True)
 class Nudge:
     kind: str = ""  # one of `directions.NUDGES`
     words: str = ""
+    is_call: bool = False
+    heard: str | None = None  # the last words that were heard of an interrupted reply
 
     @classmethod
-    def checked(cls, kind: str, words: str) -> "Nudge":
+    def checked(
+        cls, kind: str, words: str, *, is_call: bool = False, heard: str | None = None
+    ) -> "Nudge":
         if len(words) > MAX_WORDS:
             raise Refusal(_("A direction can be %s characters long at most.") % MAX_WORDS)
-        return cls(kind, checked(without_cues(words), MAX_WORDS) if words.strip() else "")
+        words = checked(without_cues(words), MAX_WORDS) if words.strip() else ""
+        return cls(kind, words, is_call, heard and _NOT_SPOKEN.sub("", heard[-MAX_WORDS:]))
 
     @property
     def wants_room(self) -> bool:
@@ -29,5 +36,12 @@ class Nudge:
 
     def wishes(self, length: str) -> tuple[str, ...]:
         """With the story's length, unless this overrules it."""
-        usual = "" if self.kind in ("shorter", "longer") else directions.LENGTHS.get(length, "")
-        return usual, directions.NUDGES.get(self.kind, ""), self.words
+        usual = directions.CALL if self.is_call else directions.LENGTHS.get(length, "")
+        usual = "" if self.kind in ("shorter", "longer") else usual
+        return self._interruption, usual, directions.NUDGES.get(self.kind, ""), self.words
+
+    @property
+    def _interruption(self) -> str:
+        if self.heard is None:
+            return ""
+        return directions.HEARD.format(self.heard) if self.heard else directions.UNHEARD

@@ -29,6 +29,8 @@ class Command:
     actions: bool = False  # whether they are read out too
     nudge: str = ""
     direction: str = ""  # a nudge in the player's own words
+    call: bool = False
+    heard: str | None = None  # how far the player had heard a reply that they interrupted
 
 
 class Pace:
@@ -53,7 +55,13 @@ def parse_command(data: str | None) -> Command:
     message_ok = command.message is None or (
         type(command.message) is int and 0 < command.message < 2**62
     )
-    texts_ok = all(isinstance(text, str) for text in (command.id, command.text, command.direction))
+    texts = (
+        command.id,
+        command.text,
+        command.direction,
+        "" if command.heard is None else command.heard,
+    )
+    texts_ok = all(isinstance(text, str) for text in texts)
     if not (command.type in KINDS and command.nudge in ("", *NUDGES) and message_ok and texts_ok):
         raise Refusal(_("The server could not read that request. Reload the page."))
     if (command.id or command.type == "send") and not _CLIENT_ID.fullmatch(command.id):

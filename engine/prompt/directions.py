@@ -13,6 +13,12 @@ LENGTHS = {
     "long": "Write at length: three or four paragraphs.",
 }
 GO_ON = "{{user}} stays silent for now. Move the story on with something new, and repeat nothing."
+CALL = (
+    "This is a voice call, and your words are spoken aloud. Answer as people talk: one to three "
+    "short sentences, with no narration and no actions."
+)
+HEARD = '{{{{user}}}} interrupted your last reply, and heard it only as far as "{}".'
+UNHEARD = "{{user}} spoke before hearing any of your last reply."
 OPENER = "[Direction for this reply:"
 
 # They go in the head, in place of the usual sentence on form.
