@@ -7,11 +7,18 @@ from channels.sessions import CookieMiddleware
 from django.conf import settings
 from django.urls import path, re_path
 
+from conversations.sockets.call import CallConsumer
 from conversations.sockets.consumer import ChatConsumer
 
 _deny = WebsocketDenier.as_asgi()
 _routes = CookieMiddleware(
-    URLRouter([path("chat/<uuid:pk>/socket/", ChatConsumer.as_asgi()), re_path("", _deny)])
+    URLRouter(
+        [
+            path("chat/<uuid:pk>/socket/", ChatConsumer.as_asgi()),
+            path("chat/<uuid:pk>/call/", CallConsumer.as_asgi()),
+            re_path("", _deny),
+        ]
+    )
 )
 
 

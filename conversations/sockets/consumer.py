@@ -1,30 +1,17 @@
 """One open chat page. It turns frames into actions and events into frames: docs/architecture.md."""
 
 import asyncio
-import json
-import logging
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from typing import Any
-from urllib.parse import parse_qsl
 
-from channels.exceptions import StopConsumer
-from channels.generic.websocket import AsyncWebsocketConsumer
-from channels.layers import get_channel_layer
-from django.conf import settings
-from django.db import Error as DatabaseError
-from django.http import Http404
 from django.utils import translation
-from django.utils.translation import gettext as _
-from redis import RedisError
 
-from accounts.sessions import session_user
 from common.database import in_database, in_reader
 from common.refusal import Refusal
-from conversations import live, metrics, turns
-from conversations.access import access_conversation
+from conversations import live, turns
 from conversations.directing.nudges import Nudge
 from conversations.live import Frame
 from conversations.models import Conversation
@@ -37,82 +24,30 @@ from .frames import Command, Pace, parse_command
 from .lease import take_lease
 from .mirror import Mirror
 from .released import HEAD_START_SECONDS, IDLE_SECONDS, QUIET_SECONDS, ReleasedConsumer  # noqa: F401
-
-logger = logging.getLogger(__name__)
-
-# Close codes. After the second, the page reconnects and sends its line again.
-NOT_ALLOWED, TRY_LATER = 4403, 4503
+from .story_socket import NOT_ALLOWED, TRY_LATER, StorySocket
 
 
-class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[misc]
+class ChatConsumer(ReleasedConsumer, StorySocket):
+    events = (*StorySocket.events, "changed", "streamed", "clip", "silence")
     speaker: Speaker | None = None
     suggesting: asyncio.Task[None] | None = None
     ghostwriting: asyncio.Task[None] | None = None
-    lease: asyncio.Task[None] | None = None
-    is_closed = False
 
-    async def dispatch(self, message: dict[str, Any]) -> None:
-        # Channels' own visits the shared database thread for every message, tokens included.
-        if self.is_closed and message["type"] != "websocket.disconnect":
-            return
-        try:
-            await getattr(self, _HANDLERS[message["type"]])(message)
-        except (Http404, Conversation.DoesNotExist):
-            await self.close(NOT_ALLOWED)
-        except turns.StillPlanning:
-            await self.close(TRY_LATER)
-        except Refusal as refusal:
-            await self.refuse(refusal)
-            await self.close(TRY_LATER)
-        except (DatabaseError, RedisError) as error:
-            logger.warning("A socket lost a service: %s", type(error).__name__)
-            reason = _("The server cannot save just now. Your message is kept.")
-            await self.refuse(Refusal(reason, until="offline"))
-            await self.close(TRY_LATER)
-
-    async def close(self, code: int | None = None, reason: str | None = None) -> None:
-        self.is_closed = True
-        await super().close(code, reason)
-
-    async def __call__(self, scope: Any, receive: Any, send: Any) -> None:
-        """Two lasting loops, where Channels' own would make two new tasks for every message."""
-        self.scope, self.base_send, self.channel_layer = scope, send, get_channel_layer()
-        self.channel_name = await self.channel_layer.new_channel()
-        self.pk = scope["url_route"]["kwargs"]["pk"]
-        self.query = dict(parse_qsl(scope["query_string"].decode("latin-1")))
-        asked = self.query.get("language", "")
-        self.language = asked if asked in dict(settings.LANGUAGES) else settings.LANGUAGE_CODE
-        translation.activate(self.language)
+    @contextmanager
+    def while_open(self) -> Iterator[None]:
         revision = self.query.get("revision", "")[:12]
         self.mirror = Mirror(
             self._conversation, self.send_frame, int(revision) if revision.isdecimal() else -1
         )
-        one_at_a_time = asyncio.Lock()
-
-        async def follow(source: Callable[[], Awaitable[Frame]]) -> None:
-            with suppress(StopConsumer):
-                while True:
-                    message = await source()
-                    async with one_at_a_time:
-                        await self.dispatch(message)
-
-        sources = (receive, partial(self.channel_layer.receive, self.channel_name))
-        loops = [asyncio.create_task(follow(source)) for source in sources]
-        metrics.sockets.inc()
         try:
             with live.watching(self.pk, self.on_reply_frame):
-                ended, _running = await asyncio.wait(loops, return_when=asyncio.FIRST_COMPLETED)
-            ended.pop().result()
-        finally:  # however it ended, and daphne does not always say that it has
-            metrics.sockets.dec()
-            self.is_closed = True
-            for task in filter(None, (*loops, self.lease)):
-                task.cancel()
+                yield
+        finally:
             if self.speaker:
                 self.speaker.hush()
 
     async def connect(self) -> None:
-        self.groups, self.pace = [], Pace()
+        self.pace = Pace()
         await in_reader(self._check_session)
         voices = await in_reader(lambda: Voices.of(self._conversation().character))
         await self.accept()
@@ -126,14 +61,6 @@ class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[mi
         await self.mirror.catch_up(always=True)
         if self.query.get("speak"):
             self.speaker.warm_up()
-
-    async def refuse(self, refusal: Refusal, line_id: str = "") -> None:
-        frame = {"type": "refused", "id": line_id, "reason": str(refusal)}
-        await self.send_frame({**frame, "until": refusal.until} if refusal.until else frame)
-
-    async def send_frame(self, frame: Frame) -> None:
-        if not self.is_closed:
-            await self.send(json.dumps(frame))
 
     # From the page
 
@@ -181,7 +108,9 @@ class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[mi
     async def _start(self, claim: Callable[[], turns.Claim | None], command: Command) -> None:
         def checked_claim() -> turns.Claim | None:
             self._check_session()
-            nudge = Nudge.checked(command.nudge, command.direction)
+            nudge = Nudge.checked(
+                command.nudge, command.direction, is_call=bool(command.call), heard=command.heard
+            )
             claimed = turns.within_limits(self.user.pk, claim)
             return claimed and replace(claimed, nudge=nudge)
 
@@ -244,32 +173,9 @@ class ChatConsumer(ReleasedConsumer, AsyncWebsocketConsumer):  # type: ignore[mi
             self.speaker.hush()
             await self.send_frame({"type": "speech_cancelled"})
 
-    async def on_recheck(self, event: dict[str, Any]) -> None:
-        await in_reader(self._check_session)
-
-    def _conversation(self) -> Conversation:
-        return access_conversation(self.user, self.pk)
-
-    def _check_session(self) -> None:
-        """Before each turn, when told to, and now and then, in case the telling was lost."""
-        user = session_user(self.scope["cookies"])
-        if user is None:
-            raise Http404
-        self.user = user
-
 
 _CLAIMS = {
     "regenerate": turns.claim_alternative,
     "continue": turns.claim_continuation,
     "go_on": turns.claim_sequel,
-}
-_HANDLERS = {
-    "websocket.connect": "websocket_connect",
-    "websocket.receive": "websocket_receive",
-    "websocket.disconnect": "websocket_disconnect",
-    "changed": "on_changed",
-    "streamed": "on_streamed",
-    "clip": "on_clip",
-    "silence": "on_silence",
-    "recheck": "on_recheck",
 }
