@@ -82,6 +82,9 @@ class ChatConsumer(ReleasedConsumer, StorySocket):
                 )
                 await self._start(claim, command)
                 await self.send_frame({"type": "accepted", "id": command.id})
+            case "regenerate" if command.last:
+                claim = partial(turns.claim_alternative, self.pk, command.message, only_last=True)
+                await self._start(claim, command)
             case "regenerate" | "continue" | "go_on":
                 await self._start(partial(_CLAIMS[command.type], self.pk, command.message), command)
             case "stop" | "interrupt":

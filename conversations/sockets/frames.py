@@ -25,6 +25,7 @@ class Command:
     id: str = ""  # the page's own name for a line, so that sending it twice stores it once
     text: str = ""
     message: int | None = None
+    last: bool = False  # to be refused unless `message` is still the story's last
     speak: bool = False
     actions: bool = False  # whether they are read out too
     nudge: str = ""

@@ -24,7 +24,7 @@ def expected_in(conversation: Conversation) -> Expected:
     recent = conversation.path().filter(VISIBLE).reverse()[:RECENT_MESSAGES]
     texts = [*(message.display_text for message in recent), character.description]
     names = names_in(texts, first=(character.story_name, conversation.user_name))
-    return Expected((character.language[:2], get_language()[:2]), names)
+    return Expected((character.language[:2], (get_language() or "en")[:2]), names)
 
 
 async def ask_worker(audio: bytes, expected: Expected, *, words: bool = True) -> dict[str, Any]:

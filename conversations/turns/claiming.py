@@ -59,12 +59,16 @@ def claim_line(
         return Claim(conversation, turn, reply, line, is_new_line=True, left_a_branch=left)
 
 
-def claim_alternative(conversation_id: UUID, message_id: int | None = None) -> Claim:
+def claim_alternative(
+    conversation_id: UUID, message_id: int | None = None, *, only_last: bool = False
+) -> Claim:
     """For an alternative to a reply, or an answer to a line. By default, the last message."""
     with live.changing(conversation_id, updated=timezone.now()) as change:
         conversation = change.conversation
         make_idle(change)
         message = shown_message(conversation, message_id)
+        if only_last and message != conversation.last_visible():
+            raise Refusal(_("The story has moved on already."))
         after = message.parent if message.is_reply else message
         if after is None:
             raise Refusal(_("A greeting cannot be regenerated."))

@@ -68,8 +68,7 @@ const socket = new ChatSocket(socketUrl, {
     director.replyBegan();
   },
   ghostwritten: ({ text }) => {
-    director.ghostwritten();
-    if (text) composer.offer(text);
+    if (director.ghostwritten() && text) composer.offer(text);
     showState();
   },
   refused: ({ id, reason, until }) => {

@@ -16,6 +16,7 @@ export class Director {
     this.#key = `draft:${conversationId}:nudge`;
     this.#command = command;
     this.#show();
+    addEventListener("storage", () => this.#show());
     banner.lastElementChild.addEventListener("click", () => this.#arm(null));
     sheet.addEventListener("click", ({ target }) => {
       const button = target.closest("[data-direct]");
@@ -25,7 +26,7 @@ export class Director {
       if (event.target.id !== "own-words") return;
       event.preventDefault();
       const direction = event.target.words.value.trim();
-      event.target.reset();
+      if (event.submitter.value === "next") event.target.reset(); // the other may yet be refused
       if (direction) this.#direct(event.submitter.value, { direction }, direction);
     });
   }
@@ -33,6 +34,7 @@ export class Director {
   // What goes with a command that asks for a reply.
   wishFor({ type, isRetry, wish }) {
     if (!["send", "go_on", "regenerate"].includes(type)) return {};
+    this.#isGhostwriting = false; // that line would answer the wrong reply
     if (!isRetry) this.#last = wish ?? (type === "regenerate" ? {} : this.#armed?.wish) ?? {};
     return this.#last;
   }
@@ -43,9 +45,12 @@ export class Director {
     if (armed && JSON.stringify(armed.wish) === JSON.stringify(this.#last)) this.#arm(null);
   }
 
+  // Whether the line is still wanted.
   ghostwritten() {
+    const isWanted = this.#isGhostwriting;
     this.#isGhostwriting = false;
     hasEnded("ghostwriting");
+    return isWanted;
   }
 
   lostConnection() {
@@ -61,7 +66,7 @@ export class Director {
     const message = Number(sheet.querySelector("[data-id]").dataset.id) || null;
     sheet.close();
     if (type === "next") this.#arm({ wish, label });
-    else if (type === "regenerate") this.#command({ type, message, wish });
+    else if (type === "regenerate") this.#command({ type, message, wish, last: true });
     else if (type === "go_on") this.#command({ type, message });
     else {
       this.#isGhostwriting = this.#command({ type });
