@@ -16,6 +16,7 @@ from characters.models import Picture
 from common.prepared import prepared
 from conversations import turns
 from conversations.directing.model_choice import own_key_of
+from conversations.directing.options import is_withdrawn
 from conversations.live import NO_MESSAGES
 from conversations.models import Conversation, Message, Turn
 from conversations.models.story import path_of
@@ -159,6 +160,10 @@ class Page:
     @cached_property
     def shortfall(self) -> Shortfall | None:
         return next(shortfalls(self.conversation, self.last), None)
+
+    @property
+    def is_model_withdrawn(self) -> bool:
+        return is_withdrawn(self.conversation)
 
     @cached_property
     def tracked(self) -> list[Tracked]:

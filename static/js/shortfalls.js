@@ -6,7 +6,7 @@ const chat = document.getElementById("chat");
 const keyOf = (about = "memory") => `shortfall:${about}:${chat.dataset.id}`;
 
 export function showShortfall(isIdle) {
-  if (isIdle && !chat.querySelector("#next [data-shortfall]")) remember(keyOf(), null);
+  if (isIdle && !chat.querySelector("#next [data-shortfall]:not([data-about])")) remember(keyOf(), null);
   for (const notice of chat.querySelectorAll("[data-shortfall]")) {
     if (notice.dataset.shortfall === recall(keyOf(notice.dataset.about), "")) notice.remove();
   }
