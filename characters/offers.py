@@ -1,5 +1,7 @@
 """A private character's way to the site's library."""
 
+import hashlib
+
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
@@ -16,6 +18,13 @@ MAX_WAITING = 20  # of one player
 
 def waiting() -> QuerySet[Offer]:
     return Offer.objects.filter(state=Offer.State.WAITING)
+
+
+def digest(character: Character) -> str:
+    """Its author can go on changing it while an editor reads it."""
+    pictures = [picture.image.name for picture in character.all_pictures]
+    whole = (revisions.snapshot(character), pictures, character.regex_scripts)
+    return hashlib.sha256(ascii(whole).encode()).hexdigest()
 
 
 def make(character: Character) -> None:

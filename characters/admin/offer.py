@@ -49,7 +49,10 @@ class OfferAdmin(admin.ModelAdmin[Offer]):
         try:
             if (offer := self.get_object(request, object_id)) is None:
                 raise Refusal(_("That offer has been answered or withdrawn meanwhile."))
-            if form.is_valid() and {"accept", "decline"} & set(request.POST):
+            digest = offers.digest(offer.character)
+            if "accept" in request.POST and request.POST.get("digest", digest) != digest:
+                messages.warning(request, _("Its author has just changed it. Read it again."))
+            elif form.is_valid() and {"accept", "decline"} & set(request.POST):
                 return self._answer(request, offer, form.cleaned_data["answer"])
         except Refusal as refusal:
             messages.warning(request, str(refusal))
@@ -62,6 +65,7 @@ class OfferAdmin(admin.ModelAdmin[Offer]):
             **self.admin_site.each_context(request),
             "title": character.name,
             "form": form,
+            "digest": digest,
             "character": character,
             "texts": [(field.verbose_name, field.value_from_object(character)) for field in fields],
             "lore": character.lore.all()[:SHOWN_LORE],

@@ -135,6 +135,9 @@ def test_editors_read_a_character_only_while_it_is_offered(client, player, staff
     as_user(editor, offered(), {"decline": "", "answer": "Too short."})
     assert "Too short." in as_user(player, f"/characters/{ida.slug}/edit/").text
     page = offered()
+    digest = as_user(editor, page).context["digest"]
+    Character.objects.update(scenario="Changed.")
+    assert "Read it again" in as_user(editor, page, {"accept": "", "digest": digest}).text
     for _twice in range(2):
         as_user(editor, page, {"accept": ""})
     player.delete()
