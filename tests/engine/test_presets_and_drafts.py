@@ -97,6 +97,11 @@ def test_any_preset_is_read_or_refused(document):
         (["[Ida: age(30) + kind]\nName: Ida\nShe keeps the bees."], "She keeps the bees."),
         (["<b>茶馆的老板娘，爱听故事。</b>她很忙。"], "茶馆的老板娘，爱听故事。"),
         (["A long road " * 30], "A long road " * 11 + "A long…"),
+        (
+            ["{{user}} is a knight. Mrs. Reyes of the U.S. Navy hires {{user}}."],
+            "Mrs. Reyes of the U.S. Navy hires you.",
+        ),
+        (["*waves* Hi {{user}} <b>bold</b>", "她是{{user}}的邻居。"], "她是你的邻居。"),
         (["<%= secret %>", "{{getvar::x}} and so on."], ""),
     ],
 )
