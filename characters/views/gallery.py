@@ -46,18 +46,20 @@ _ON_A_POSTER = ("name", "slug", "tagline", "language", "status", "is_mature", "o
 @require_safe
 def gallery(request: HttpRequest) -> HttpResponse:
     user, query = signed_in(request), search_query(request)
-    tag, shelf = request.GET.get("tag", ""), request.GET.get("show", "")
+    tag, shelf = request.GET.get("tag", "").lower(), request.GET.get("show", "")
     order = request.GET.get("sort", "played" if shelf == "recent" else "")
     everyone = playable(user) | user.private_characters.defer("card")  # to edit, if not to play
     found = Search(query).narrow(everyone, "name", "tagline", "tags", "description")
-    tagged = {pk: split_tags(tags) for pk, tags in everyone.values_list("pk", "tags")}
+    tagged = {pk: split_tags(tags.lower()) for pk, tags in everyone.values_list("pk", "tags")}
     if tag:
         found = found.filter(pk__in=[pk for pk, tags in tagged.items() if tag in tags])
     found = _on_shelf(found, user, shelf).order_by(*_ORDERINGS.get(order, _ORDERINGS[""]))
-    page = Paginator(found.prefetch_related(with_pictures()), PER_PAGE).get_page(
-        request.GET.get("page")
-    )
-    context: dict[str, Any] = {"page": page, "sees_mature": sees_mature(user)}
+    found = found.prefetch_related(with_pictures())
+    # Scrolling puts `through` in the address, so that Back finds the page as long as it was.
+    through = request.GET.get("through")
+    page = Paginator(found, PER_PAGE).get_page(through or request.GET.get("page"))
+    shown = found[: page.end_index()] if through else page
+    context: dict[str, Any] = {"page": page, "shown": shown, "sees_mature": sees_mature(user)}
     if request.headers.get("HX-Request"):
         return render(request, "characters/_posters.html", context)
     popular = Counter(name for tags in tagged.values() for name in tags).most_common(SHOWN_TAGS)
@@ -69,7 +71,7 @@ def gallery(request: HttpRequest) -> HttpResponse:
         "shelves": SHELVES,
         "order": order,
         "orders": ORDERS,
-        "is_narrowed": bool(query or tag or shelf or order or page.number > 1),
+        "is_narrowed": bool(query or tag or shelf or order or (page.number > 1 and not through)),
         "can_write": SiteSettings.load().private_characters,
         "small_model": choose().is_small,
     }

@@ -115,3 +115,28 @@ def test_the_editors_tabs_open_at_a_mistake(visit, owner, mara):
     page.locator("#id_language").fill("en")
     admin_save(page)
     assert Character.objects.get(pk=mara.pk).description == "Changed."
+
+
+def test_an_open_sheet_does_not_rewind_a_story_that_has_moved_on(open_chat, model):
+    page, other = open_chat(), open_chat()
+    direct(page)
+    page.keyboard.press("Escape")
+    turn(page, model, "One.", "First.")
+    direct(page)
+    page.get_by_label("Or in your own words").fill("She sneezes")
+    turn(other, model, "Two.", "Second.")
+    button(page, "Again").click()
+    expect(page.locator("#notice")).to_contain_text("moved on")
+    expect(last_reply(page)).to_have_text("Second.")
+    direct(page)
+    expect(page.get_by_label("Or in your own words")).to_have_value("She sneezes")
+
+
+def test_back_returns_to_the_same_place_in_a_long_library(visit, player, mara):
+    many = (Character(name=f"Ida {n}", slug=f"ida-{n}", tags="Fantasy") for n in range(100))
+    Character.objects.bulk_create(many)
+    page = visit(player, "/?tag=fantasy")
+    page.locator(".onward").scroll_into_view_if_needed()
+    page.get_by_role("link", name="About the character: Ida 70").click()
+    page.go_back()
+    expect(page.get_by_role("link", name="About the character: Ida 70")).to_be_in_viewport()
