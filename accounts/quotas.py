@@ -39,6 +39,8 @@ class LimitReached(Refusal):
             hours = math.ceil((_period(name) + timedelta(1) - timezone.now()) / timedelta(hours=1))
             when = _("It resets at 00:00 UTC, within %s h.") % hours
         what = SiteSettings._meta.get_field(name).verbose_name  # type: ignore[union-attr]
+        if name.endswith("_money"):
+            limit = SiteSettings.load().money(Decimal(self.limit))
         super().__init__(
             _("That would pass the limit on %(what)s (%(limit)s). %(when)s")
             % {"what": what, "limit": limit, "when": when},

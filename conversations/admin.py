@@ -1,19 +1,21 @@
+from datetime import timedelta
 from typing import Any
 
 from django.contrib import admin
+from django.db.models import Count
 from django.http import HttpRequest, HttpResponse
 from django.template.response import TemplateResponse
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext_lazy as _
 
-from characters.models import Character
 from common.read_only import ReadOnlyAdmin
 from llms.failures import explain
 
 from .ledger import GAVE_WAY
 from .ledger.breakdowns import character_names
-from .ledger.dashboard import dashboard
+from .ledger.dashboard import DAYS, TABLE_ROWS, dashboard
 from .models import ModelRequest
 
 NOTHING = "-"  # an empty cell would be shown as unknown
@@ -21,9 +23,16 @@ NOTHING = "-"  # an empty cell would be shown as unknown
 
 class SharedCharacterFilter(admin.RelatedFieldListFilter):
     def field_choices(self, *args: Any, **kwargs: Any) -> Any:
-        shared = Character.objects.filter(owner=None).values_list("pk", flat=True)
+        """The busiest, since a library can have thousands."""
+        requests = ModelRequest.objects.filter(character__isnull=False, character__owner=None)
+        recent = requests.filter(created__gt=timezone.now() - timedelta(DAYS)).values("character")
+        busiest = recent.annotate(count=Count("pk")).order_by("-count")[:TABLE_ROWS]
+        shared = list(busiest.values_list("character", flat=True))
         names = character_names(shared)
         return [(pk, names[pk]) for pk in shared]
+
+    def has_output(self) -> bool:
+        return True  # or its part of the address would be ignored
 
 
 @admin.register(ModelRequest)
@@ -49,6 +58,8 @@ class LedgerAdmin(ReadOnlyAdmin):
         "miss",
         "is_own_key",
     )
+    search_fields = ("user__username__iexact",)
+    search_help_text = _("One player's, by their username.")
     list_per_page = 50
     list_select_related = ("user",)
     empty_value_display = "?"

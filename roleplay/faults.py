@@ -16,7 +16,7 @@ from django.utils.translation import gettext as _
 from redis import RedisError
 
 from characters import voice_troubles
-from characters.models import Voice
+from characters.models import Character, Voice
 from common.queueing import enqueue
 from conversations.models import ModelRequest
 from conversations.tasks import answer_roll_call
@@ -64,7 +64,11 @@ def models() -> Iterator[Fault]:
     for last in ModelRequest.objects.filter(pk__in=newest, failure__in=remedies):
         row = rows.get(last.model_row)
         choice = choose(row)
-        if (choice.row_id, choice.label) == (last.model_row, last.model):  # and not replaced since
+        is_in_use = not row or row.pk == default.row_id or row.is_offered or _is_relied_on(row)
+        if is_in_use and (choice.row_id, choice.label) == (
+            last.model_row,
+            last.model,
+        ):  # and not replaced since
             url = (
                 reverse("admin:llms_languagemodel_change", args=[row.pk])
                 if row
@@ -75,6 +79,13 @@ def models() -> Iterator[Fault]:
             yield Fault(str(row or title(choice)), cause, remedies[last.failure], url)
 
 
+def _is_relied_on(row: LanguageModel) -> bool:
+    return (
+        Character.objects.filter(model=row).exists()
+        or LanguageModel.objects.filter(fallback=row).exists()
+    )
+
+
 def voices() -> Iterator[Fault]:
     in_use = Voice.objects.filter(character__isnull=False) | Voice.objects.filter(is_narrator=True)
     for voice in in_use.distinct():
@@ -82,9 +93,13 @@ def voices() -> Iterator[Fault]:
         # With Redis the workers hold the voices, and may be on other machines.
         if not (settings.REDIS_URL or voice.speech_engine.is_installed(voice.voice_id)):
             cause = _("It is not downloaded, so players' browsers stand in.")
-            yield Fault(voice.name, cause, _("Play its preview, which downloads it"), url)
+            yield Fault(
+                _("The voice %s") % voice, cause, _("Play its preview, which downloads it"), url
+            )
         elif cause := voice_troubles.of(voice):
-            yield Fault(voice.name, cause, _("Check its settings, and play its preview"), url)
+            yield Fault(
+                _("The voice %s") % voice, cause, _("Check its settings, and play its preview"), url
+            )
 
 
 def workers() -> Iterator[Fault]:

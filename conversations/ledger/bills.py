@@ -1,7 +1,7 @@
 """What a player is told about money."""
 
 from datetime import timedelta
-from decimal import Decimal
+from decimal import Context, Decimal
 from typing import Any
 
 from django.db.models import Count, Q, Sum
@@ -38,8 +38,5 @@ def evening_cost(choice: Choice, user_id: int) -> Decimal | None:
     rows = rows.exclude(cost=None).exclude(purpose__in=(Purpose.CHAPTER, Purpose.CHARACTER))
     newest = list(rows.order_by("-pk").values_list("purpose", "cost")[:SAMPLE])
     turns = sum(purpose == Purpose.REPLY for purpose, _cost in newest)
-    return (
-        sum((cost or Decimal(0) for _p, cost in newest), Decimal(0)) * EVENING_TURNS / turns
-        if turns
-        else None
-    )
+    spent = sum((cost or Decimal(0) for _purpose, cost in newest), Decimal(0))
+    return Context(prec=2).divide(spent * EVENING_TURNS, turns) if turns else None

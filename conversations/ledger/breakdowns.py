@@ -38,7 +38,7 @@ def character_names(ids: Iterable[int | None]) -> dict[int | None, str]:
     shared = list(found.filter(owner=None).values_list("pk", "name", "slug"))
     namesakes = Counter(name for _pk, name, _slug in shared)
     names: dict[int | None, str] = dict.fromkeys(ids, _("Players' private characters"))
-    names[None] = _("Deleted characters")
+    names[None] = _("Deleted characters, and drafts")
     return names | {pk: f"{n} ({slug})" if namesakes[n] > 1 else n for pk, n, slug in shared}
 
 

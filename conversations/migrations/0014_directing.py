@@ -65,7 +65,7 @@ class Migration(migrations.Migration):
         migrations.AddField(
             model_name="modelrequest",
             name="is_own_key",
-            field=models.BooleanField(default=False, verbose_name="paid with the player's own key"),
+            field=models.BooleanField(default=False, verbose_name="own key"),
         ),
         migrations.AddField(
             model_name="turn",

@@ -58,7 +58,7 @@ class ModelRequest(models.Model):
     model_row = models.BigIntegerField(null=True)
     failure = models.CharField(_("failure"), max_length=20, blank=True)
     is_fallback = models.BooleanField(_("for a model that had failed"), default=False)
-    is_own_key = models.BooleanField(_("paid with the player's own key"), default=False)
+    is_own_key = models.BooleanField(_("own key"), default=False)
 
     estimated_tokens = models.PositiveIntegerField()
     recalled_tokens = _tokens(_("recalled"))  # our estimate, of the prompt's tail

@@ -140,7 +140,8 @@ def test_only_an_offered_model_can_be_chosen_and_its_evening_is_priced(conversat
     assert model.requests[-1].body["model"] == "grand"
     cost, page = conversation.requests.get().cost, direct().text
     assert (
-        f"≈ {cost * 50:,.2f}\xa0EUR an evening" in page and SiteSettings.load().money(cost) in page
+        f"≈ {round(cost * 50):,.2f}\xa0EUR an evening" in page
+        and SiteSettings.load().money(cost) in page
     )
     LanguageModel.objects.update(is_offered=False)
     play(conversation, "Again.")
