@@ -1,36 +1,77 @@
-"""Render the starter characters' WebP pictures, and the site's icons, from their SVG."""
+"""Render the starter characters' WebP pictures, and the site's icons, from their SVG.
+
+Give names to render only some: `render.py mara/lamp_room 'tobin/*' '*_blink' icons`. Upgrades
+know the shipped pictures by their bytes, which another Chromium or Pillow may change.
+"""
 
 import io
 import shutil
+import sys
+from fnmatch import fnmatch
 from pathlib import Path
 
-from PIL import Image
+from PIL import Image, ImageChops, ImageFilter
 from playwright.sync_api import Page, sync_playwright
 
 ART = Path(__file__).resolve().parent
 STARTERS = ART.parent / "characters" / "starters"
 STATIC = ART.parent / "static"
 PORTRAIT_BYTES = 45_000
+OVERLAY_BYTES = 5_000
 SCENE_BYTES = 70_000
-SHOW_EXPRESSION = """name => {
-    for (const group of document.querySelectorAll(".expression"))
-        group.setAttribute("display", group.id === name ? "inline" : "none");
+# The class of each overlay's groups in a portrait, and of the groups that they stand in for.
+OVERLAYS = {"blink": "eyes", "talk": "mouth"}
+SHOW = """([among, shown]) => {
+    for (const group of document.querySelectorAll(among))
+        group.setAttribute("display", group.matches(shown) ? "inline" : "none");
 }"""
 
 
-def capture(page: Page, target: Path, limit: int) -> None:
-    """Save the drawing at the best quality that fits in `limit` bytes."""
-    image = Image.open(io.BytesIO(page.locator("svg").screenshot(omit_background=True)))
+def is_wanted(name: str) -> bool:
+    return any(fnmatch(name, pattern) for pattern in sys.argv[1:] or ["*"])
+
+
+def capture(page: Page) -> Image.Image:
+    return Image.open(io.BytesIO(page.locator("svg").screenshot(omit_background=True)))
+
+
+def save(image: Image.Image, name: str, limit: int, best: int = 80) -> None:
+    """Save the picture at the best quality that fits in `limit` bytes."""
+    target = STARTERS / f"{name}.webp"
     target.parent.mkdir(parents=True, exist_ok=True)
     # Start low enough that all expressions share one quality, so swapping them does not shimmer.
-    for quality in range(80, 50, -3):
+    for quality in range(best, 50, -3):
         encoded = io.BytesIO()
         image.save(encoded, "WEBP", quality=quality, alpha_quality=70, method=5)
         if encoded.tell() <= limit:
             target.write_bytes(encoded.getvalue())
-            print(f"{target.relative_to(STARTERS)}: {encoded.tell()} bytes, quality {quality}")
+            print(f"{name}.webp: {encoded.tell()} bytes, quality {quality}")
             return
     raise SystemExit(f"{target} does not fit in {limit} bytes")
+
+
+def cut_patch(still: Image.Image, moved: Image.Image) -> Image.Image:
+    """What differs in `moved`, with a soft margin to cover the halo that WebP leaves on lines."""
+    difference = ImageChops.difference(still.convert("RGB"), moved.convert("RGB")).convert("L")
+    changed = difference.point(lambda level: 255 * (level > 4))
+    grown = changed.filter(ImageFilter.BoxBlur(6)).point(lambda level: 255 * (level > 0))
+    patch = moved.copy()
+    # A few steps of transparency look as soft as many, and take far fewer bytes.
+    patch.putalpha(grown.filter(ImageFilter.GaussianBlur(1.5)).point(lambda a: round(a / 85) * 85))
+    return patch
+
+
+def render_expression(page: Page, starter: str, expression: str) -> None:
+    name = f"{starter}/{expression}"
+    page.evaluate(SHOW, [".expression", f"#{expression}"])
+    if is_wanted(name):
+        save(capture(page), name, PORTRAIT_BYTES)
+    for overlay, part in OVERLAYS.items():
+        if is_wanted(f"{name}_{overlay}") and page.locator(f"#{expression} .{overlay}").count():
+            still = capture(page)
+            page.evaluate(SHOW, [f".{part}, .{overlay}", f".{overlay}"])
+            save(cut_patch(still, capture(page)), f"{name}_{overlay}", OVERLAY_BYTES, best=92)
+            page.evaluate(SHOW, [f".{part}, .{overlay}", f".{part}"])
 
 
 def render_icons(page: Page) -> None:
@@ -42,19 +83,21 @@ def render_icons(page: Page) -> None:
 
 def main() -> None:
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
+        chromium = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+        # A partial repaint smooths edges differently, which would count as part of an overlay.
+        flags = ["--disable-partial-raster"]
+        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
         page = browser.new_page(viewport={"width": 1600, "height": 1000})
         for source in sorted(ART.glob("*/*.svg")):
-            folder = STARTERS / source.parent.name
+            starter = source.parent.name
             page.set_content(f'<body style="margin:0">{source.read_text(encoding="utf-8")}')
-            if source.stem != "portrait":
-                capture(page, folder / f"{source.stem}.webp", SCENE_BYTES)
-                continue
-            for group in page.locator(".expression").all():
-                name = group.get_attribute("id")
-                page.evaluate(SHOW_EXPRESSION, name)
-                capture(page, folder / f"{name}.webp", PORTRAIT_BYTES)
-        render_icons(page)
+            if source.stem == "portrait":
+                for group in page.locator(".expression").all():
+                    render_expression(page, starter, group.evaluate("group => group.id"))
+            elif is_wanted(name := f"{starter}/{source.stem}"):
+                save(capture(page), name, SCENE_BYTES)
+        if is_wanted("icons"):
+            render_icons(page)
         browser.close()
 
 
