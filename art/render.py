@@ -7,11 +7,12 @@ know the shipped pictures by their bytes, which another Chromium or Pillow may c
 import io
 import shutil
 import sys
+from collections.abc import Iterator
 from fnmatch import fnmatch
 from pathlib import Path
 
 from PIL import Image, ImageChops, ImageFilter
-from playwright.sync_api import Page, sync_playwright
+from playwright.sync_api import Page, Playwright, sync_playwright
 
 ART = Path(__file__).resolve().parent
 STARTERS = ART.parent / "characters" / "starters"
@@ -61,17 +62,33 @@ def cut_patch(still: Image.Image, moved: Image.Image) -> Image.Image:
     return patch
 
 
-def render_expression(page: Page, starter: str, expression: str) -> None:
-    name = f"{starter}/{expression}"
-    page.evaluate(SHOW, [".expression", f"#{expression}"])
-    if is_wanted(name):
-        save(capture(page), name, PORTRAIT_BYTES)
-    for overlay, part in OVERLAYS.items():
-        if is_wanted(f"{name}_{overlay}") and page.locator(f"#{expression} .{overlay}").count():
-            still = capture(page)
-            page.evaluate(SHOW, [f".{part}, .{overlay}", f".{overlay}"])
-            save(cut_patch(still, capture(page)), f"{name}_{overlay}", OVERLAY_BYTES, best=92)
-            page.evaluate(SHOW, [f".{part}, .{overlay}", f".{part}"])
+def draw(page: Page, pattern: str) -> Iterator[str]:
+    """Show each scene and expression of the matching drawings in turn, and give its name."""
+    for source in sorted(ART.glob(pattern)):
+        page.set_content(f'<body style="margin:0">{source.read_text(encoding="utf-8")}')
+        if source.stem != "portrait":
+            yield f"{source.parent.name}/{source.stem}"
+        for group in page.locator(".expression").all():
+            expression = group.get_attribute("id")
+            page.evaluate(SHOW, [".expression", f"#{expression}"])
+            yield f"{source.parent.name}/{expression}"
+
+
+def render_pictures(page: Page) -> None:
+    for name in filter(is_wanted, draw(page, "*/*.svg")):
+        is_portrait = page.locator(".expression").count()
+        save(capture(page), name, PORTRAIT_BYTES if is_portrait else SCENE_BYTES)
+
+
+def render_overlays(page: Page) -> None:
+    for name in draw(page, "*/portrait.svg"):
+        for overlay, part in OVERLAYS.items():
+            is_drawn = page.locator(f'.expression[display="inline"] .{overlay}').count()
+            if is_drawn and is_wanted(f"{name}_{overlay}"):
+                still = capture(page)
+                page.evaluate(SHOW, [f".{part}, .{overlay}", f".{overlay}"])
+                save(cut_patch(still, capture(page)), f"{name}_{overlay}", OVERLAY_BYTES, best=92)
+                page.evaluate(SHOW, [f".{part}, .{overlay}", f".{part}"])
 
 
 def render_icons(page: Page) -> None:
@@ -81,24 +98,21 @@ def render_icons(page: Page) -> None:
         page.locator("svg").screenshot(path=STATIC / f"icon-{size}.png", omit_background=True)
 
 
+def open_page(playwright: Playwright, *flags: str) -> Page:
+    chromium = shutil.which("chromium") or shutil.which("chromium-headless-shell")
+    browser = playwright.chromium.launch(executable_path=chromium, args=flags)
+    return browser.new_page(viewport={"width": 1600, "height": 1000})
+
+
 def main() -> None:
     with sync_playwright() as playwright:
-        chromium = shutil.which("chromium") or shutil.which("chromium-headless-shell")
-        # A partial repaint smooths edges differently, which would count as part of an overlay.
-        flags = ["--disable-partial-raster"]
-        browser = playwright.chromium.launch(executable_path=chromium, args=flags)
-        page = browser.new_page(viewport={"width": 1600, "height": 1000})
-        for source in sorted(ART.glob("*/*.svg")):
-            starter = source.parent.name
-            page.set_content(f'<body style="margin:0">{source.read_text(encoding="utf-8")}')
-            if source.stem == "portrait":
-                for group in page.locator(".expression").all():
-                    render_expression(page, starter, group.evaluate("group => group.id"))
-            elif is_wanted(name := f"{starter}/{source.stem}"):
-                save(capture(page), name, SCENE_BYTES)
+        page = open_page(playwright)
+        render_pictures(page)
         if is_wanted("icons"):
             render_icons(page)
-        browser.close()
+        # A partial repaint smooths edges differently, which would count as part of a patch.
+        # Only overlays go without it, as the shipped portraits' bytes depend on it.
+        render_overlays(open_page(playwright, "--disable-partial-raster"))
 
 
 if __name__ == "__main__":
