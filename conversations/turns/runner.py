@@ -33,13 +33,15 @@ SAVE_RETRY_SECONDS = (0.5, 1, *[2] * 300)  # between tries: ten minutes in all
 
 
 class Runner:
-    def __init__(self, plan: Plan, *, spoken: bool, rest: Callable[[], float]) -> None:
+    def __init__(
+        self, plan: Plan, *, spoken: bool, rest: Callable[[], float], in_a_call: bool = False
+    ) -> None:
         """`rest` says how many seconds to leave between frames."""
         self.plan, self._rest = plan, rest
         self.result = Result()
         self.errand: suggesting.Errand | None = None  # the repair of its list, to run after it
         self._reader: ReplyReader | None = None  # made at the first text, once we know how it came
-        self._spoken = spoken
+        self._spoken, self._in_a_call = spoken, in_a_call
         self._start_afresh()
         self._frame_number = 0
         self.is_watched_elsewhere = False  # by a socket on another server
@@ -90,7 +92,7 @@ class Runner:
 
     def _start_afresh(self) -> None:
         self.result.text, self.result.options = self.plan.reply.text, ()
-        self._sentences = SentenceSplitter() if self._spoken else None
+        self._sentences = SentenceSplitter(in_a_call=self._in_a_call) if self._spoken else None
         self._markup, self._shown = LiveMarkup(tags=True), ShownEvents(self.plan.for_page)
         so_far = self._shown.feed([Text(display_text(self.plan.reply.text))])
         self._html = [self._markup.feed(annotated(so_far))]

@@ -61,13 +61,15 @@ async def prepare(claim: Callable[[], Claim | None]) -> Plan | None:
             raise
 
 
-def start(plan: Plan, *, spoken: bool = False) -> asyncio.Task[Result]:
+def start(plan: Plan, *, spoken: bool = False, in_a_call: bool = False) -> asyncio.Task[Result]:
     """The task ends once any repair of the reply's list has too."""
     _keep_watch()
     ended = asyncio.Event()
     suggesting.give_way(plan, ended)
     progress.alive_here.add(plan.turn.pk)
-    runner = _runners[plan.turn.pk] = Runner(plan, spoken=spoken, rest=_rest_between_frames)
+    runner = _runners[plan.turn.pk] = Runner(
+        plan, spoken=spoken, rest=_rest_between_frames, in_a_call=in_a_call
+    )
     for order in _early_orders:
         if order["turn"] == plan.turn.pk:
             _pass_on(order, runner)

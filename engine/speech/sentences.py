@@ -22,6 +22,9 @@ _ABBREVIATION = re.compile(
     "mr|mrs|ms|dr|prof|sr|jr|st|mt|vs|etc|capt|lt|col|gen|sgt|rev|fig|approx|ave|rd|inc|ltd"
     "|jan|feb|aug|sept|oct|nov|dec"
 )
+_BEFORE_A_BREATH = re.compile(
+    r"((?:[^\s\[|:]+ ){3,}\w{4,}) (but|because|when|while|before|after|until|unless|if|for)"
+)
 _LABEL = re.compile(r"\W*[\w ]{1,24}[:：][^.!?。！？]*")
 _BRACKETED_LABEL = re.compile(r"[\s>-]*[\[【][^\]】]{1,24}")
 _LAST_WORD = re.compile(r"(\S*?)(\.*)[\"'”’)\]_]*$")
@@ -35,7 +38,8 @@ class Sentence:
 
 
 class SentenceSplitter:
-    def __init__(self) -> None:
+    def __init__(self, *, in_a_call: bool = False) -> None:
+        self._in_a_call = in_a_call
         self._text = ""
         self._cues: list[Cue] = []
         self._done: list[Sentence] = []
@@ -59,6 +63,8 @@ class SentenceSplitter:
         # Waiting for the next token to confirm a plain ending would delay the voice by a token.
         if self._stopped() and not self._may_go_on():
             self._end()
+        elif self._in_a_call and not (self._spoken or self._quiet_until):
+            self._end_the_opening()
         return self._drain()
 
     def finish(self) -> list[Sentence]:
@@ -162,6 +168,15 @@ class SentenceSplitter:
             # A Chinese character takes about as long to say as three letters.
             return len(text.encode()) >= (LONGEST if self._spoken else FIRST_CLAUSE_AFTER)
         return False
+
+    def _end_the_opening(self) -> None:
+        """Someone is waiting in silence, so even "Well," is worth saying by itself."""
+        if self._text.endswith((",", "，")) and self._text[-2:-1].isalpha():
+            self._end()
+        elif parts := _BEFORE_A_BREATH.fullmatch(self._text):
+            self._text = parts[1] + ","
+            self._end()
+            self._text = parts[2]
 
     def _stopped(self) -> bool:
         return self._text.rstrip("".join(_CLOSERS))[-1:] in _STOPS
