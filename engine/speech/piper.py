@@ -1,8 +1,6 @@
 """Speech from Piper voices, which stay loaded."""
 
-import io
 import json
-import os
 import re
 import threading
 from functools import lru_cache
@@ -12,7 +10,7 @@ from typing import TYPE_CHECKING
 from engine import hub
 
 from .errors import SpeechError, VoiceNotInstalledError
-from .gate import PriorityGate
+from .rendering import as_mp3, gate, session_for, with_ascii_marks
 
 if TYPE_CHECKING:
     from piper import PiperVoice
@@ -23,8 +21,6 @@ VOICE_NAME = re.compile(r"\A(([a-z]{2,3})_[A-Z]{2})-(\w+)-(x_low|low|medium|high
 LOADED_VOICES = 6  # about 100 MB each
 
 _loading = threading.Lock()
-# One sentence keeps several cores busy, so more at once would only make each one late.
-_gate = PriorityGate(max(1, (os.cpu_count() or 1) // 4))
 
 
 def is_installed(voice: str) -> bool:
@@ -57,7 +53,6 @@ def synthesise(
 ) -> bytes:
     """The text as MP3."""
     import numpy as np
-    import soundfile
     from piper import SynthesisConfig
 
     loaded = load(voice)
@@ -65,34 +60,27 @@ def synthesise(
         speaker_id=speaker if 0 < speaker < loaded.config.num_speakers else None,
         length_scale=loaded.config.length_scale / speed,
     )
+    said = with_ascii_marks(text) if loaded.config.phoneme_type == "espeak" else text
     try:
-        with _gate.turn(urgent=urgent):
-            pieces = [chunk.audio_float_array for chunk in loaded.synthesize(text, config)]
+        with gate.turn(urgent=urgent):
+            pieces = [chunk.audio_float_array for chunk in loaded.synthesize(said, config)]
     except ImportError:
         raise VoiceNotInstalledError(f"{voice} needs piper-tts[{voice[:2]}] installed.") from None
     if not pieces:
         raise SpeechError(f"{voice} found nothing to say.")
-    mp3 = io.BytesIO()
-    soundfile.write(mp3, np.concatenate(pieces), loaded.config.sample_rate, format="MP3")
-    return mp3.getvalue()
+    return as_mp3(np.concatenate(pieces), loaded.config.sample_rate)
 
 
 @lru_cache(maxsize=LOADED_VOICES)
 def _load(voice: str) -> "PiperVoice":
-    import onnxruntime
     from piper import PiperConfig, PiperVoice
 
     config_path, model_path = (hub.downloaded(REPO, name) for name in _files(voice))
     if config_path is None or model_path is None:
         raise VoiceNotInstalledError(f"The voice {voice} is not installed.")
-    options = onnxruntime.SessionOptions()
-    # Threads that spin while idle would take the cores from the chat model and the event loop.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
     return PiperVoice(
         config=PiperConfig.from_dict(json.loads(Path(config_path).read_text("utf-8"))),
-        session=onnxruntime.InferenceSession(
-            model_path, options, providers=["CPUExecutionProvider"]
-        ),
+        session=session_for(model_path),
         download_dir=hub.cache_folder(),
     )
 
