@@ -23,7 +23,7 @@ SETTINGS = (
     "lore_budget",
     "lore_is_recursive",
 )
-_TYPES = {"expression": "emotion", "scene": "background", "pose": "x_pose"}
+_TYPES = {"expression": "emotion", "scene": "background", "pose": "x_pose", "overlay": "x_overlay"}
 
 
 def export_card(character: Character, file_format: str, warnings: Warnings) -> bytes:

@@ -25,6 +25,7 @@ from engine.markers.registry import MAX_CUE_NAME
 from . import card_voices, revisions
 from .lorebooks import add_entries, find_book, prepared_entries
 from .models import Attachment, Character, Greeting, Lorebook, Picture
+from .models.character import laid_over
 from .persona import is_form, notes_on
 from .pictures import set_image
 from .slugs import first_free, free_slug
@@ -118,6 +119,7 @@ def import_pack(upload: Upload, character: Character) -> int:
     neutral = character.pictures.filter(name="neutral").first()
     cover = neutral if neutral and neutral.source.get("name", "main") == "main" else None
     assets, new_name = [], ""
+    names = taken | {cue_name(PurePosixPath(path).stem) for path in upload.files} - {""}
     for path, data in upload.require(Kind.PACK).files.items():
         name = PurePosixPath(path).stem
         if not is_picture(data):
@@ -128,7 +130,9 @@ def import_pack(upload: Upload, character: Character) -> int:
             )
         else:
             source = {"name": name} if cue_name(name) == "neutral" else {}
-            assets.append(Asset(name, data, _kind_in_pack(path), source))
+            is_overlay = laid_over(cue_name(name)) in names
+            kind = Picture.Kind.OVERLAY if is_overlay else _kind_in_pack(path)
+            assets.append(Asset(name, data, kind, source))
     pictures = _prepare(assets, taken - {"neutral"}, upload.warnings)[0]
     if not (pictures or any(cue_name(PurePosixPath(path).stem) in taken for path in upload.files)):
         raise FileError(" ".join([_("No picture in it could be read."), *upload.warnings[:1]]))

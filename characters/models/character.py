@@ -29,6 +29,7 @@ MAX_NAME = 100
 MAX_TAGS = 1000  # characters
 MAX_TEXT = 100_000
 TONES = 6  # in site.css
+MOVEMENTS = ("blink", "talk")
 LIMITED = [MaxLengthValidator(MAX_TEXT)]
 
 
@@ -198,7 +199,13 @@ class Character(models.Model):
 
     @cached_property
     def pictures_by_name(self) -> dict[str, "Picture"]:
-        return {picture.name: picture for picture in self.all_pictures}
+        """Those that a cue can show."""
+        return {p.name: p for p in self.all_pictures if p.kind != Picture.Kind.OVERLAY}
+
+    def overlays_of(self, picture: "Picture") -> dict[str, "Picture"]:
+        """By movement."""
+        overlays = {p.name: p for p in self.all_pictures if p.kind == Picture.Kind.OVERLAY}
+        return {m: overlays[name] for m in MOVEMENTS if (name := f"{picture.name}_{m}") in overlays}
 
     @property
     def portrait(self) -> "Picture | None":
@@ -256,11 +263,18 @@ def picture_path(instance: models.Model, filename: str) -> str:
     return f"pictures/{uuid.uuid4().hex}{PurePath(filename).suffix}"
 
 
+def laid_over(name: str) -> str:
+    """The picture that an overlay of this name is for, if it is such a name."""
+    base, _join, movement = name.rpartition("_")
+    return base if movement in MOVEMENTS else ""
+
+
 class Picture(models.Model):
     class Kind(models.TextChoices):
         EXPRESSION = "expression", _("Expression (SHOW)")
         SCENE = "scene", _("Scene (SHOW)")
         POSE = "pose", _("Pose (POSE)")
+        OVERLAY = "overlay", _("Overlay (blink or talk)")
 
     character = models.ForeignKey(Character, models.CASCADE, related_name="pictures")
     name = models.CharField(
@@ -293,6 +307,10 @@ class Picture(models.Model):
         if self.name and not cue_name(self.name):
             raise ValidationError({"name": _("Use letters or digits.")})
         self.name = cue_name(self.name)[:MAX_CUE_NAME]
+        if self.name and self.kind == self.Kind.OVERLAY and not laid_over(self.name):
+            raise ValidationError(
+                {"name": _("Name it after its picture, like smile_blink or smile_talk.")}
+            )
 
 
 @prepared

@@ -2,11 +2,15 @@
 
 import tomllib
 from pathlib import Path
+from typing import Any
 
 from django.core.files.base import ContentFile
 from django.db import transaction
+from PIL import Image
 
+from characters.files import read
 from characters.models import Character, Picture, Voice
+from characters.models.character import laid_over
 
 STARTERS = ("mara", "tobin", "qinghe")
 
@@ -15,7 +19,7 @@ STARTERS = ("mara", "tobin", "qinghe")
 def add_starters() -> None:
     for slug in STARTERS:
         folder = Path(__file__).with_name(slug)
-        fields = tomllib.loads((folder / "character.toml").read_text("utf-8"))
+        fields = _fields(slug)
         greetings, lore, scene = (fields.pop(key) for key in ("greetings", "lore", "scene"))
         voice = Voice.objects.create(**fields.pop("voice"), is_narrator=True)
         character = Character.objects.create(slug=slug, voice=voice, **fields)
@@ -23,11 +27,47 @@ def add_starters() -> None:
             character.greetings.create(**greeting)
         for entry in lore:
             character.lore.create(**entry)
-        for path in sorted(folder.glob("*.webp")):
-            is_scene = path.stem == scene
-            character.pictures.create(
-                name=path.stem,
-                kind=Picture.Kind.SCENE if is_scene else Picture.Kind.EXPRESSION,
-                image=ContentFile(path.read_bytes(), path.name),
-                is_cutout=not is_scene,
-            )
+        _add_pictures(character, [folder / f"{scene}.webp"])  # the first is where it opens
+        _add_pictures(character, sorted(folder.glob("*.webp")))
+
+
+@transaction.atomic
+def add_newer_art() -> None:
+    """For a site from before there were overlays. Art that an editor has replaced gets none."""
+    for character in Character.objects.filter(slug__in=STARTERS, owner=None):
+        folder = Path(__file__).with_name(character.slug)
+        ours = {p.name for p in character.pictures.all() if _is_ours(p, folder)}
+        paths = sorted(folder.glob("*.webp")) if "neutral" in ours else []
+        overlays = [path for path in paths if laid_over(path.stem) in ours]
+        first = _fields(character.slug)["scene"]
+        places = [
+            path for path in paths if _kind(path) == Picture.Kind.SCENE and path.stem != first
+        ]
+        _add_pictures(character, overlays + places * (first in ours))
+
+
+def _fields(slug: str) -> dict[str, Any]:
+    return tomllib.loads((Path(__file__).with_name(slug) / "character.toml").read_text("utf-8"))
+
+
+def _is_ours(picture: Picture, folder: Path) -> bool:
+    try:
+        return read(picture.image) == (folder / f"{picture.name}.webp").read_bytes()
+    except OSError:
+        return False
+
+
+def _kind(path: Path) -> str:
+    if laid_over(path.stem):
+        return Picture.Kind.OVERLAY
+    with Image.open(path) as image:
+        return Picture.Kind.SCENE if image.width > image.height else Picture.Kind.EXPRESSION
+
+
+def _add_pictures(character: Character, paths: list[Path]) -> None:
+    taken = set(character.pictures.values_list("name", flat=True))
+    for path in paths:
+        if path.stem not in taken:
+            kind, image = _kind(path), ContentFile(path.read_bytes(), path.name)
+            is_cutout = kind != Picture.Kind.SCENE
+            character.pictures.create(name=path.stem, kind=kind, image=image, is_cutout=is_cutout)

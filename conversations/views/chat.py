@@ -1,3 +1,4 @@
+from typing import Any
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -10,7 +11,7 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.access import signed_in
 from characters.access import access_character, editable, is_veiled, why_veiled
 from characters.media import file_response
-from characters.models import Character
+from characters.models import Character, Picture
 from characters.persona import is_form
 from common.problems import problem
 from conversations.access import access_clip, access_conversation
@@ -61,10 +62,7 @@ def chat(request: HttpRequest, pk: UUID) -> HttpResponse:
         "begins_with_form": not page.last
         and any(map(is_form, conversation.character.greetings.values_list("text", flat=True))),
         "small_model": choice_for(conversation).is_small,
-        "pictures": {
-            name: {"url": p.get_absolute_url(), "kind": p.kind, "cutout": p.is_cutout}
-            for name, p in pictures.items()
-        },
+        "pictures": {name: _for_stage(conversation.character, p) for name, p in pictures.items()},
     }
     return render(request, "conversations/chat.html", context)
 
@@ -103,6 +101,12 @@ def between(request: HttpRequest, pk: UUID) -> HttpResponse:
 @require_safe
 def clip(request: HttpRequest, key: str) -> HttpResponse:
     return file_response(request, access_clip(signed_in(request), key).audio, "audio/mpeg")
+
+
+def _for_stage(character: Character, picture: Picture) -> dict[str, Any]:
+    overlays = {name: p.get_absolute_url() for name, p in character.overlays_of(picture).items()}
+    url = picture.get_absolute_url()
+    return {"url": url, "kind": picture.kind, "cutout": picture.is_cutout, "overlays": overlays}
 
 
 def _number(request: HttpRequest, name: str) -> int:

@@ -41,6 +41,7 @@ PICTURE_KINDS = {
     "expression": "expression",
     "background": "scene",
     "x_pose": "pose",
+    "x_overlay": "overlay",
 }
 
 
