@@ -2,6 +2,7 @@ from typing import Any, ClassVar
 
 from django import forms
 from django.db import transaction
+from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from common.merging import SEEN, MergingForm
@@ -10,7 +11,7 @@ from engine.replies.character_draft import PARTS
 from .backdrops import OFFERED, set_backdrop, site_backdrops
 from .fields import StoryFormField
 from .models import Character, Greeting, Picture, PlayerPersona, Voice
-from .models.character import MAX_TEXT
+from .models.character import MAX_TEXT, MOVEMENTS
 from .pictures import uploaded_picture
 from .slugs import free_slug
 from .voice_samples import sample_sentence
@@ -28,6 +29,7 @@ class CharacterForm(MergingForm, forms.ModelForm[Character]):
         widget=forms.CheckboxSelectMultiple,
         help_text=_("They came with the card, and change what is shown or what is sent."),
     )
+    backdrop = forms.ModelChoiceField[Picture](None, label=_("Backdrop"), required=False)
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -37,6 +39,17 @@ class CharacterForm(MergingForm, forms.ModelForm[Character]):
         self.initial["scripts_in_use"] = [str(n) for n in scripts if scripts[n].enabled]
         if not scripts or (self.is_bound and SEEN not in self.data):
             field.disabled, field.widget = True, forms.MultipleHiddenInput()
+        character = self.instance
+        in_use = character.backdrop.original_id if character.pk and character.backdrop else None
+        self.initial["backdrop"] = in_use
+        others = site_backdrops().exclude(character=character.pk or 0)
+        offered = [*others.values_list("pk", flat=True)[:OFFERED], in_use]
+        self.backdrops = Picture.objects.filter(pk__in=filter(None, offered))
+        self.fields["backdrop"].queryset = self.backdrops  # type: ignore[attr-defined]
+
+    def save_backdrop(self) -> None:
+        if "backdrop" in self.changed_data and ("backdrop" in self.data or SEEN in self.data):
+            set_backdrop(self.instance, self.cleaned_data["backdrop"])
 
     def clean_scripts_in_use(self) -> list[str]:
         in_use: list[str] = self.cleaned_data["scripts_in_use"]
@@ -59,7 +72,6 @@ class PrivateCharacterForm(CharacterForm):
         help_text=_("Up to three bubbles, one on each line."),
     )
     portrait = forms.FileField(label=_("Portrait"), required=False, widget=_IMAGE_INPUT)
-    backdrop = forms.ModelChoiceField[Picture](None, label=_("Backdrop"), required=False)
 
     class Meta:
         model = Character
@@ -81,11 +93,6 @@ class PrivateCharacterForm(CharacterForm):
         if self._greeting:
             self.initial["greeting"] = self._greeting.text
             self.initial["opening_lines"] = self._greeting.opening_lines
-        in_use = character.backdrop.original_id if character.pk and character.backdrop else None
-        self.initial["backdrop"] = in_use
-        offered = [*site_backdrops().values_list("pk", flat=True)[:OFFERED], in_use]
-        self.backdrops = Picture.objects.filter(pk__in=filter(None, offered))
-        self.fields["backdrop"].queryset = self.backdrops  # type: ignore[attr-defined]
         if self.is_bound and SEEN not in self.data:  # a script that knows nothing of these
             for name in _NEWER_FIELDS - set(self.data):
                 del self.fields[name]
@@ -126,10 +133,12 @@ class PrivateCharacterForm(CharacterForm):
             first.delete()
         elif not first.update(**written):
             character.greetings.create(**written)
-        if "backdrop" in self.changed_data:
-            set_backdrop(character, self.cleaned_data["backdrop"])
+        self.save_backdrop()
         if picture := self.cleaned_data["portrait"]:
-            character.pictures.filter(name="neutral").delete()
+            old = ("neutral", *(f"neutral_{movement}" for movement in MOVEMENTS))
+            character.pictures.filter(
+                Q(name="neutral") | Q(name__in=old, kind=Picture.Kind.OVERLAY)
+            ).delete()
             picture.character, picture.name = character, "neutral"
             picture.save()
         return character

@@ -102,6 +102,7 @@ class CharacterAdmin(SharedAdmin[Character]):
             ),
         ),
         (None, _in("persona", "description", "personality", "scenario", "example_dialogue")),
+        (None, _in("pictures", "backdrop")),
         (None, _in("voice", "language", ("voice", "voice_preview"), "model")),
         (
             None,
@@ -171,6 +172,7 @@ class CharacterAdmin(SharedAdmin[Character]):
 
     def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
         super().save_related(request, form, formsets, change)
+        form.save_backdrop()
         character = Character.objects.get(pk=form.instance.pk)
         revisions.record(character, signed_in(request))
         if change and preview(character).prompt.head != form.head_before:
