@@ -32,7 +32,7 @@ def find(described: Json, warnings: Warnings, *, may_add: bool) -> Voice | None:
         same = alike.filter(speed=wanted.speed)
         if found := same.filter(name=wanted.name).first() or same.first():
             return found
-        if may_add and wanted.engine != Voice.Engine.ENDPOINT:
+        if may_add and not wanted.speech_engine.is_remote:
             wanted.clean()
             return wanted
         if found := alike.first():

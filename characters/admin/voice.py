@@ -50,8 +50,8 @@ class VoiceAdmin(SharedAdmin[Voice]):
     list_display = ("name", "engine", "voice_id", "language", "is_narrator", "preview")
     readonly_fields = ("preview",)
     fieldsets: ClassVar[Any] = (
-        (None, {"fields": ("name", "engine", "voice_id", "language", "is_narrator")}),
-        (_("Sound"), {"fields": ("speaker", "speed", "preview")}),
+        (None, {"fields": ("name", "engine", "voice_id", "language", "suits", "is_narrator")}),
+        (_("Sound"), {"fields": ("speaker", "speed", "reference_text", "preview")}),
         (_("Speech server"), {"fields": ("base_url", "model_name", "new_key", "forget_key")}),
     )
 

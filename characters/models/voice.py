@@ -15,8 +15,15 @@ class VoiceQuerySet(models.QuerySet["Voice"]):
 class Voice(HoldsKey):
     class Engine(models.TextChoices):
         PIPER = "piper", _("Piper, on this server")
+        KOKORO = "kokoro", _("Kokoro, on this server")
         ENDPOINT = "endpoint", _("OpenAI-compatible speech server")
+        ELEVENLABS = "elevenlabs", "ElevenLabs"
+        GPT_SOVITS = "gpt_sovits", "GPT-SoVITS"
         BROWSER = "browser", _("The player's browser")
+
+    class Suits(models.TextChoices):
+        WOMEN = "women", _("Women")
+        MEN = "men", _("Men")
 
     name = models.CharField(_("name"), max_length=100)
     engine = models.CharField(_("engine"), max_length=20, choices=Engine, default=Engine.PIPER)
@@ -24,13 +31,13 @@ class Voice(HoldsKey):
         _("voice"),
         max_length=100,
         blank=True,
-        help_text=_("A voice from Piper's catalogue, or the speech server's name for one."),
+        help_text=_("The engine's name or ID for it. For GPT-SoVITS, its recording's path."),
     )
     language = models.CharField(
         _("language"),
         max_length=12,
         blank=True,
-        help_text=_("Such as en or zh. Piper voices fill it in. Empty: it speaks any language."),
+        help_text=_("Such as en or zh. Built-in voices fill it in. Empty: it speaks any language."),
     )
     speaker = models.PositiveSmallIntegerField(
         _("speaker"), default=0, help_text=_("For Piper voices that have several.")
@@ -40,6 +47,16 @@ class Voice(HoldsKey):
         _("narrator"),
         default=False,
         help_text=_("Reads other characters' actions, and stands in where they have no voice."),
+    )
+    suits = models.CharField(
+        _("suits"),
+        max_length=8,
+        choices=Suits,
+        blank=True,
+        help_text=_("It may then be given to those who have no voice of their own."),
+    )
+    reference_text = models.CharField(
+        _("words of the recording"), max_length=300, blank=True, help_text=_("For GPT-SoVITS.")
     )
     base_url = models.CharField(
         _("base URL"), max_length=300, blank=True, validators=[validate_base_url]
@@ -70,7 +87,9 @@ class Voice(HoldsKey):
     @property
     def _settings(self) -> VoiceSettings:
         server = (self.base_url, self.model_name, self.api_key)
-        return VoiceSettings(self.voice_id, self.speaker, self.speed, *server)
+        return VoiceSettings(
+            self.voice_id, self.speaker, self.speed, *server, self.language, self.reference_text
+        )
 
     def speaks(self, language: str) -> bool:
         return self.language[:2].lower() in ("", language[:2])
@@ -85,6 +104,7 @@ class Voice(HoldsKey):
             self.speed,
             self.base_url,
             self.model_name,
+            *filter(None, [self.reference_text]),
         )
         return repr(parts)
 

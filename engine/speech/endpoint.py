@@ -38,25 +38,27 @@ class Endpoint:
             raise SpeechError("The transcription server's answer had no text.") from None
 
     def _post(self, path: str, **content: Any) -> bytes:
-        url = self.base_url.rstrip("/") + path
         headers = {"Authorization": f"Bearer {self.api_key}"} if self.api_key else {}
-        body = b""
-        try:
-            with httpx2.stream(
-                "POST",
-                url,
-                headers=headers,
-                timeout=SECONDS,
-                trust_env=not is_loopback(url),
-                verify=certificates(),
-                **content,
-            ) as response:
-                if response.status_code != 200:
-                    raise SpeechError(f"The speech server answered {response.status_code}.")
-                for chunk in response.iter_bytes():
-                    body += chunk
-                    if len(body) > MAX_BYTES:
-                        raise SpeechError("The speech server's answer was too large.")
-        except httpx2.HTTPError:
-            raise SpeechError("The speech server could not be reached.") from None
-        return body
+        return post(self.base_url.rstrip("/") + path, headers=headers, **content)
+
+
+def post(url: str, **content: Any) -> bytes:
+    body = b""
+    try:
+        with httpx2.stream(
+            "POST",
+            url,
+            timeout=SECONDS,
+            trust_env=not is_loopback(url),
+            verify=certificates(),
+            **content,
+        ) as response:
+            if response.status_code != 200:
+                raise SpeechError(f"The speech server answered {response.status_code}.")
+            for chunk in response.iter_bytes():
+                body += chunk
+                if len(body) > MAX_BYTES:
+                    raise SpeechError("The speech server's answer was too large.")
+    except httpx2.HTTPError:
+        raise SpeechError("The speech server could not be reached.") from None
+    return body

@@ -1,13 +1,16 @@
 """The ways to turn a sentence into sound. To add one, see CONTRIBUTING.md."""
 
+import io
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from urllib.parse import quote
 
 from engine.translation import gettext as _
 
-from . import piper
-from .endpoint import Endpoint
+from . import kokoro, piper
+from .endpoint import Endpoint, post
 from .errors import SpeechError
+from .rendering import as_mp3
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,8 @@ class VoiceSettings:
     base_url: str = ""
     model: str = ""
     api_key: str = field(default="", repr=False)
+    language: str = ""
+    reference_text: str = ""  # what is said in the recording that it imitates
 
 
 class VoiceError(ValueError):
@@ -31,6 +36,7 @@ class VoiceError(ValueError):
 class SpeechEngine(ABC):
     makes_clips = True  # if not, the page is sent the text to speak by itself
     is_slow_to_load = False
+    is_remote = False  # it needs an address or a key, which no card carries
 
     @abstractmethod
     def synthesise(self, voice: VoiceSettings, text: str, *, urgent: bool) -> bytes:
@@ -73,7 +79,31 @@ class Piper(SpeechEngine):
         piper.load(name)
 
 
+class Kokoro(SpeechEngine):
+    is_slow_to_load = True
+
+    def synthesise(self, voice: VoiceSettings, text: str, *, urgent: bool) -> bytes:
+        return kokoro.synthesise(voice.name, text, speed=voice.speed, urgent=urgent)
+
+    def check(self, voice: VoiceSettings) -> str:
+        if parts := kokoro.VOICE_NAME.match(voice.name):
+            return kokoro.LANGUAGES[parts[1]][:2]
+        problem = _("A Kokoro voice is named like af_heart. Its Japanese ones do not work here.")
+        raise VoiceError(problem, is_about_name=True)
+
+    def is_installed(self, name: str) -> bool:
+        return kokoro.is_installed(name)
+
+    def install(self, name: str) -> None:
+        kokoro.install(name)
+
+    def load(self, name: str) -> None:
+        kokoro.load(name)
+
+
 class SpeechServer(SpeechEngine):
+    is_remote = True
+
     def synthesise(self, voice: VoiceSettings, text: str, *, urgent: bool) -> bytes:
         server = Endpoint(voice.base_url, voice.model, voice.api_key)
         return server.synthesise(voice.name, text, voice.speed)
@@ -82,6 +112,66 @@ class SpeechServer(SpeechEngine):
         if not voice.base_url:
             raise VoiceError(_("A speech server needs an address, which an admin can enter."))
         return ""
+
+
+class ElevenLabs(SpeechEngine):
+    is_remote = True
+    address, model, slowest, fastest = "https://api.elevenlabs.io", "eleven_flash_v2_5", 0.7, 1.2
+
+    def synthesise(self, voice: VoiceSettings, text: str, *, urgent: bool) -> bytes:
+        address = (voice.base_url or self.address).rstrip("/").removesuffix("/v1")
+        fields = {"text": text, "model_id": voice.model or self.model}
+        # Any settings that are sent replace the voice's own.
+        settings = {} if voice.speed == 1 else {"voice_settings": {"speed": voice.speed}}
+        return post(
+            f"{address}/v1/text-to-speech/{quote(voice.name, safe='')}",
+            params={"output_format": "mp3_44100_64"},
+            headers={"xi-api-key": voice.api_key},
+            json={**fields, **settings},
+        )
+
+    def check(self, voice: VoiceSettings) -> str:
+        if not voice.name.isalnum():
+            raise VoiceError(_("Give the voice's ID, from ElevenLabs."), is_about_name=True)
+        if not voice.api_key:
+            raise VoiceError(_("ElevenLabs needs an API key, which an admin can enter."))
+        if not self.slowest <= voice.speed <= self.fastest:
+            raise VoiceError(_("ElevenLabs takes a speed from 0.7 to 1.2."))
+        return ""
+
+
+class GptSovits(SpeechServer):
+    """Its `api_v2.py`. A voice's name is the path of a recording, on that server."""
+
+    languages = ("zh", "en", "ja", "ko")
+
+    def synthesise(self, voice: VoiceSettings, text: str, *, urgent: bool) -> bytes:
+        import soundfile
+
+        language = voice.language[:2].lower()
+        fields = {
+            "text": text,
+            "text_lang": language,
+            "text_split_method": "cut0",
+            "ref_audio_path": voice.name,
+            "prompt_text": voice.reference_text,
+            "prompt_lang": language,
+            "speed_factor": voice.speed,
+            "media_type": "wav",
+        }
+        wav = post(voice.base_url.rstrip("/") + "/tts", json=fields)
+        try:
+            return as_mp3(*soundfile.read(io.BytesIO(wav)))
+        except soundfile.SoundFileError:
+            raise SpeechError("The speech server's answer was not sound.") from None
+
+    def check(self, voice: VoiceSettings) -> str:
+        if not voice.name:
+            problem = _("Give the path of its reference recording, on that server.")
+            raise VoiceError(problem, is_about_name=True)
+        if voice.language[:2].lower() not in self.languages:
+            raise VoiceError(_("GPT-SoVITS needs the recording's language: zh, en, ja or ko."))
+        return super().check(voice)
 
 
 class Browser(SpeechEngine):
@@ -93,6 +183,9 @@ class Browser(SpeechEngine):
 
 ENGINES: dict[str, SpeechEngine] = {
     "piper": Piper(),
+    "kokoro": Kokoro(),
     "endpoint": SpeechServer(),
+    "elevenlabs": ElevenLabs(),
+    "gpt_sovits": GptSovits(),
     "browser": Browser(),
 }
