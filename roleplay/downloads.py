@@ -4,11 +4,14 @@ from collections.abc import Callable
 
 from django.conf import settings
 
+from characters.better_voices import adopt_kokoro
 from characters.models import Voice
+from conversations.models import Conversation
 from engine import hub
 from engine.speech import piper
 
 _GAVE_UP = "voices-not-found"
+_KOKORO = "kokoro"  # in that record, once it has been tried
 
 
 def fetch_voices(say: Callable[[str], None], *, again: bool = False) -> None:
@@ -30,4 +33,9 @@ def fetch_voices(say: Callable[[str], None], *, again: bool = False) -> None:
             piper.install_catalogue()
         except hub.DownloadError:
             failed.add(piper.CATALOGUE)  # admins can still type a voice's name
+    # With Redis the workers speak, and they may be on other machines.
+    if _KOKORO not in failed and not settings.REDIS_URL:
+        # A voice that players know is not changed unasked.
+        adopt_kokoro(say, may_replace=again or not Conversation.objects.exists())
+        failed.add(_KOKORO)
     record.write_text("\n".join(sorted(failed)))
