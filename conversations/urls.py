@@ -13,6 +13,7 @@ from .views import (
     settings,
     shelf,
     styles,
+    voice,
 )
 
 _CHAPTERS = "chat/<uuid:pk>/chapters/"
@@ -29,6 +30,7 @@ urlpatterns = [
     path("chat/<uuid:pk>/about/", chat.about, name="about"),
     path("chat/<uuid:pk>/settings/", settings.story, name="story_settings"),
     path("chat/<uuid:pk>/direct/", directing.direct, name="direct"),
+    path("chat/<uuid:pk>/voice/", voice.voice, name="story_voice"),
     path("chat/<uuid:pk>/memory/", settings.memory, name="memory"),
     path("chat/<uuid:pk>/state/", settings.state, name="state"),
     path(_CHAPTERS, chapters.chapters, name="chapters"),

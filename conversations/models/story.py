@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from accounts.models import Memory
 from characters.access import is_veiled, why_unplayable
 from characters.fields import StoryTextField, no_ephemeral_markers
-from characters.models import Character, Greeting, Lorebook, PlayerPersona
+from characters.models import Character, Greeting, Lorebook, PlayerPersona, Voice
 from common.prepared import prepared
 from engine.markers import Cast, display_text
 from engine.prompt.macros import Macros
@@ -73,6 +73,7 @@ class Conversation(models.Model):
     # Either counts only while the site allows it. See `directing.model_choice`.
     model = models.ForeignKey(LanguageModel, models.SET_NULL, null=True, blank=True)
     own_key = models.ForeignKey(PlayerKey, models.SET_NULL, null=True, blank=True)
+    voice = models.ForeignKey(Voice, models.SET_NULL, null=True, blank=True)  # the player's choice
     is_pinned = models.BooleanField(default=False)
     is_locked = models.BooleanField(default=False)
     # Counts changes to what the page shows, so that a socket can tell when it has missed one.

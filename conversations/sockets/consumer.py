@@ -15,8 +15,8 @@ from conversations import live, turns
 from conversations.directing.nudges import Nudge
 from conversations.live import Frame
 from conversations.models import Conversation
-from conversations.speech.narration import Narration
-from conversations.speech.speaker import Speaker, Voices
+from conversations.speech.narration import Narration, voices_of
+from conversations.speech.speaker import Speaker
 from conversations.turns import suggesting, supervisor
 from conversations.turns.ghostwriting import ghostwrite
 
@@ -28,7 +28,7 @@ from .story_socket import NOT_ALLOWED, TRY_LATER, StorySocket
 
 
 class ChatConsumer(ReleasedConsumer, StorySocket):
-    events = (*StorySocket.events, "changed", "streamed", "clip", "silence")
+    events = (*StorySocket.events, "changed", "streamed", "clip", "silence", "recast")
     speaker: Speaker | None = None
     suggesting: asyncio.Task[None] | None = None
     ghostwriting: asyncio.Task[None] | None = None
@@ -49,7 +49,7 @@ class ChatConsumer(ReleasedConsumer, StorySocket):
     async def connect(self) -> None:
         self.pace = Pace()
         await in_reader(self._check_session)
-        voices = await in_reader(lambda: Voices.of(self._conversation().character))
+        voices = await in_reader(lambda: voices_of(self._conversation()))
         await self.accept()
         self.lease = await take_lease(self.user.pk)
         self.speaker = Speaker(self.channel_name, self.user.pk, voices, self.send_frame)
@@ -83,8 +83,8 @@ class ChatConsumer(ReleasedConsumer, StorySocket):
                 await self._start(claim, command)
                 await self.send_frame({"type": "accepted", "id": command.id})
             case "regenerate" if command.last:
-                claim = partial(turns.claim_alternative, self.pk, command.message, only_last=True)
-                await self._start(claim, command)
+                again = partial(turns.claim_alternative, self.pk, command.message, only_last=True)
+                await self._start(again, command)
             case "regenerate" | "continue" | "go_on":
                 await self._start(partial(_CLAIMS[command.type], self.pk, command.message), command)
             case "stop" | "interrupt":
@@ -124,7 +124,7 @@ class ChatConsumer(ReleasedConsumer, StorySocket):
                 try:
                     await self.narration.follow(plan, aloud=aloud, reads_actions=command.actions)
                 finally:
-                    supervisor.start(plan, spoken=aloud)
+                    supervisor.start(plan, spoken=aloud, in_a_call=bool(command.call))
 
         if supervisor.draining.is_set():
             return await self.close(TRY_LATER)  # another server, or the next, will take the line
@@ -170,6 +170,11 @@ class ChatConsumer(ReleasedConsumer, StorySocket):
     async def on_clip(self, answer: Frame) -> None:
         if self.speaker:
             self.speaker.rendered(answer)
+
+    async def on_recast(self, event: Frame) -> None:
+        if self.speaker:
+            self.speaker.voices = await in_reader(lambda: voices_of(self._conversation()))
+            self.speaker.warm_up()
 
     async def on_silence(self, event: dict[str, Any]) -> None:
         if self.speaker:

@@ -15,6 +15,10 @@ from engine.speech.sentences import Sentence, split_sentences
 from .speaker import Speaker, Voices
 
 
+def voices_of(conversation: Conversation) -> Voices:
+    return Voices.of(conversation.character, conversation.voice)
+
+
 class Narration:
     def __init__(self, story: Callable[[], Conversation], speaker: Speaker) -> None:
         self._story, self.speaker = story, speaker
@@ -45,7 +49,7 @@ class Narration:
             text = message.text if message.is_reply and message.is_visible else ""
             shown = ShownEvents(conversation.rewriter(Place.REPLY, for_page=True))
             sentences = split_sentences(shown.feed(read_stored(text), is_last=True))
-            return message.pk, sentences, Voices.of(conversation.character)
+            return message.pk, sentences, voices_of(conversation)
 
         found, sentences, self.speaker.voices = await in_reader(read)
         self.turn = None

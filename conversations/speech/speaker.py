@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from django.urls import reverse
 
 from accounts.quotas import LimitReached
+from characters.casting import fitting_voice
 from characters.models import Character, Voice
 from common.queueing import enqueue
 from conversations import metrics, tasks
@@ -26,9 +27,11 @@ class Voices:
     narrators: tuple[Voice, ...]
 
     @classmethod
-    def of(cls, character: Character) -> "Voices":
+    def of(cls, character: Character, chosen: Voice | None = None) -> "Voices":
         narrators = tuple(Voice.objects.filter(is_narrator=True))
-        return cls(character.language, character.voice, narrators)
+        return cls(
+            character.language, chosen or character.voice or fitting_voice(character), narrators
+        )
 
     def for_sentence(self, sentence: Sentence, language: str) -> Voice | None:
         """None means the browser's: no voice reads a language that it does not speak."""

@@ -53,6 +53,7 @@ ROUTES = {
     **dict.fromkeys(["styles", "own_keys", "draft_character"], (SIGNED_IN, "")),
     **dict.fromkeys(["character", "favourite", "offer_character"], (AUTHOR, "private")),
     "direct": (AUTHOR, "story"),
+    "story_voice": (AUTHOR, "story"),
     "style": (AUTHOR, "style"),
     "own_key": (AUTHOR, "key"),
     "voice_sample": (SIGNED_IN, "voice"),
