@@ -1,4 +1,4 @@
-// The messages. The stream follows the end only while the reader is there.
+// The messages, and the state above them. The stream follows the end only while the reader is there.
 
 const NEAR_END_PX = 24;
 const log = document.getElementById("log");
@@ -8,6 +8,7 @@ let following = true;
 let lastTop = 0;
 let lastHeight = log.clientHeight;
 let anchor = null;
+let tracked = null;
 
 export function applySnapshot({ from_depth, only, messages: html, streaming }) {
   // A snapshot's copy of a streaming reply is up to a second old, so ours is kept.
@@ -54,6 +55,18 @@ export function extendReply(html) {
 
 export function proseOf(messageId) {
   return messages.querySelector(`#m${messageId} .prose`);
+}
+
+// Where the log is a caption, the spoken sentence matters more than the newest one.
+export function reveal(range) {
+  const [line, box] = [range.getBoundingClientRect(), log.getBoundingClientRect()];
+  if (line.top >= box.top && line.bottom <= box.bottom) return;
+  following = false;
+  log.scrollTop += line.top - box.top - 8;
+}
+
+export function showTracked(html) {
+  if (html !== tracked) htmx.swap(document.getElementById("tracked"), (tracked = html), { swapStyle: "innerHTML" });
 }
 
 export function followEnd() {

@@ -1,16 +1,21 @@
 // Plays a reply's clips in order, each with its cues and its sentence highlighted.
 
-import { proseOf } from "./log.js";
+import { startTalking, stopTalking } from "./face.js";
+import { proseOf, reveal } from "./log.js";
 import { preferences } from "./preferences.js";
 import { playCue } from "./stage.js";
 
 const FETCH_MS = 10000;
+const HEARD_LENGTH = 200;
 const unblock = document.getElementById("unblock");
 // One element for every clip: phones let it play for good once a tap has started it. Unlike Web
 // Audio it also keeps the pitch at other speeds, and plays through a phone's silent switch.
 const player = new Audio();
 const SILENCE = new URL("../silence.wav", import.meta.url);
 document.addEventListener("preference", applyPreferences);
+// iOS leaves the volume to the device's buttons.
+player.volume = 0.5;
+document.getElementById("volume").parentElement.hidden = player.volume !== 0.5;
 
 export class Voice {
   #speech = null;
@@ -25,6 +30,7 @@ export class Voice {
       if (player.src) return;
       player.src = SILENCE;
       player.play().catch(() => {});
+      window.speechSynthesis?.speak(new SpeechSynthesisUtterance("")); // iOS wants the first in a tap
     };
     for (const gesture of ["click", "keydown"]) addEventListener(gesture, unlock, { once: true });
     window.speechSynthesis?.getVoices(); // the first call starts loading them
@@ -38,21 +44,29 @@ export class Voice {
     return this.#speech?.messageId;
   }
 
+  // The last words that have been played, which within a sentence is a guess from the time.
+  get heardSoFar() {
+    const { finished = "", sentence, isClip } = this.#speech ?? {};
+    const share = isClip ? player.currentTime / player.duration || 0 : 0;
+    const words = [...new Intl.Segmenter([], { granularity: "word" }).segment(sentence ?? "")];
+    const begun = words.filter(({ index }) => index < share * sentence.length);
+    return `${finished} ${begun.map(({ segment }) => segment).join("")}`.trim().slice(-HEARD_LENGTH);
+  }
+
   // Holds this clip and all that follow, until `resume`.
   pause() {
     if (this.#paused) return;
     const paused = (this.#paused = { wasPlaying: !player.paused });
     paused.over = new Promise((release) => (paused.release = release));
     player.pause();
-    window.speechSynthesis?.pause();
+    window.speechSynthesis?.cancel(); // Android has no pause, so the sentence is said again
   }
 
   resume() {
     const paused = this.#paused;
     if (!paused) return;
     this.#paused = null;
-    if (paused.wasPlaying && this.#speech?.sentence) player.play().catch(() => {});
-    window.speechSynthesis?.resume();
+    if (paused.wasPlaying && this.#speech?.sentence && this.#speech.isClip) player.play().catch(() => {});
     paused.release();
   }
 
@@ -85,6 +99,7 @@ export class Voice {
     this.#speech.cancel.abort();
     this.#speech = null;
     this.isSounding = false;
+    stopTalking();
     unblock.hidden = true;
     CSS.highlights?.delete("spoken");
     this.#onChange();
@@ -101,17 +116,24 @@ export class Voice {
   }
 
   async #say(speech, clip, blob) {
-    speech.sentence = clip.text;
+    Object.assign(speech, { sentence: clip.text, isClip: Boolean(blob) });
     highlight(speech);
     const started = () => {
+      if (speech !== this.#speech) return;
       this.isSounding = true;
       this.recentWords = [...this.recentWords.slice(-2), clip.text];
+      startTalking(blob, () => (this.#paused ? null : blob ? player.currentTime : performance.now() / 1000));
       this.#onChange();
     };
     const { signal } = speech.cancel;
-    await (blob ? playBlob(blob, signal, started) : speakInBrowser(clip, signal, started));
-    speech.offset = speech.end ?? speech.offset;
-    speech.sentence = null;
+    if (blob) await playBlob(blob, signal, started);
+    while (!blob && !signal.aborted) {
+      await speakInBrowser(clip, signal, started);
+      if (!this.#paused) break;
+      await this.#paused.over;
+    }
+    if (speech === this.#speech) stopTalking();
+    Object.assign(speech, { offset: speech.end ?? speech.offset, sentence: null, finished: clip.text });
   }
 }
 
@@ -188,4 +210,5 @@ function highlight(speech) {
   range.setStart(places[start][0], places[start][1]);
   range.setEnd(lastNode, lastIndex + lastLength);
   CSS.highlights.set("spoken", new Highlight(range));
+  if (prose.closest(".theatre")) reveal(range);
 }
