@@ -1,17 +1,14 @@
 // Joins the chat page's parts to its socket. The frames are listed in docs/architecture.md.
 
-import { Commands } from "./commands.js";
 import { Composer } from "./composer.js";
 import { Director } from "./directing.js";
 import * as log from "./log.js";
-import { explain, hasEnded, notify } from "./notice.js";
+import { explain, hasEnded, notify, showShortfall } from "./notice.js";
 import { prefer, preferences } from "./preferences.js";
 import { hasTyping } from "./sheet.js";
-import { showShortfall } from "./shortfalls.js";
-import { ChatSocket } from "./socket.js";
+import { ChatSocket, Commands, socketUrl } from "./socket.js";
 import { playCue } from "./stage.js";
 import { Talk } from "./talk.js";
-import { showTracked } from "./tracked.js";
 import { Voice } from "./voice.js";
 
 const DOUBLE_TAP_MS = 500;
@@ -24,6 +21,7 @@ let finalStage = [];
 let nextHtml = null;
 let sendPressedAt = -Infinity;
 let unsentSpeech = ""; // heard while a turn was still ending
+let heardUntil = null; // of a reply that was spoken over
 
 const voice = new Voice(() => {
   if (!voice.isActive && !streaming) finalStage.forEach(playCue);
@@ -40,22 +38,22 @@ const director = new Director(chat.dataset.id, (fields) => {
 });
 const talk = new Talk({
   voice,
-  notify,
-  explain,
   changed: showState,
-  isBusy: () => streaming || voice.isActive,
-  interrupt: () => {
-    const message = streaming ?? voice.messageId;
-    if (message) command({ type: "interrupt", message });
+  interrupt,
+  said,
+  dictated: ({ text, doubtful }) => (preferences.review || doubtful ? composer.offer(text) : said(text)),
+  dialled: () => {
+    setMuted(false);
+    showState();
   },
-  heard: (text, { review }) => {
-    voice.resume();
-    if (review && preferences.review) return composer.offer(text);
-    unsentSpeech = `${unsentSpeech} ${text}`.trim();
-    sendSpeech();
+  hungUp: (unsent) => {
+    if (voice.isActive) command({ type: "hush" });
+    if (unsent) composer.offer(unsent);
+    showState();
   },
 });
-const socket = new ChatSocket(socketUrl, {
+const address = () => socketUrl("socket/", { revision: chat.dataset.revision, speak: preferences.muted ? "" : "1" });
+const socket = new ChatSocket(address, {
   snapshot,
   html: ({ html }) => {
     log.replaceReply(html);
@@ -94,17 +92,6 @@ const socket = new ChatSocket(socketUrl, {
 
 const commands = new Commands(socket);
 
-function socketUrl() {
-  const url = new URL("socket/", location.href);
-  url.protocol = url.protocol.replace("http", "ws");
-  url.search = new URLSearchParams({
-    revision: chat.dataset.revision,
-    language: document.documentElement.lang,
-    speak: preferences.muted ? "" : "1",
-  });
-  return url;
-}
-
 function snapshot(frame) {
   const finished = frame.streaming === streaming ? null : streaming;
   if (isGoingOn && frame.streaming) director.replyBegan();
@@ -122,8 +109,9 @@ function snapshot(frame) {
     htmx.swap($("next"), (nextHtml = frame.next), { swapStyle: "innerHTML" });
     showShortfall(!streaming);
   }
-  showTracked(frame.tracked);
+  log.showTracked(frame.tracked);
   if (!chat.querySelector("[data-closed]")) hasEnded("open");
+  else talk.call?.hangUp();
   if (!streaming && !voice.isActive) finalStage.forEach(playCue);
   // Announced whole, so that a screen reader does not read it token by token.
   if (finished) $("announcer").textContent = log.proseOf(finished)?.textContent ?? "";
@@ -132,8 +120,20 @@ function snapshot(frame) {
   showState();
 }
 
+function interrupt() {
+  const message = streaming ?? voice.messageId;
+  if (!message) return;
+  if (voice.messageId === message && log.proseOf(message)?.textContent.trim()) heardUntil = voice.heardSoFar;
+  command({ type: "interrupt", message });
+}
+
+function said(text) {
+  unsentSpeech = `${unsentSpeech} ${text}`.trim();
+  sendSpeech();
+}
+
 function sendSpeech() {
-  if (!streaming && composer.say(unsentSpeech)) unsentSpeech = "";
+  if (!streaming && !composer.pending && composer.say(unsentSpeech)) unsentSpeech = "";
 }
 
 function speakGreetingOnce() {
@@ -147,7 +147,9 @@ function command({ wish, isRetry, ...fields }) {
   notify("");
   if (!["suggest", "ghostwrite"].includes(fields.type)) voice.stop();
   isGoingOn = fields.type === "go_on";
-  const wishes = { speak: !preferences.muted, actions: preferences.actions };
+  const wishes = { speak: !preferences.muted, actions: preferences.actions, call: Boolean(talk.call) };
+  if (fields.type === "send") wishes.heard = heardUntil;
+  if (!["interrupt", "hush", "suggest"].includes(fields.type)) heardUntil = null;
   const nudge = director.wishFor({ type: fields.type, wish, isRetry });
   const isSent = commands.send({ ...wishes, ...nudge, ...fields }, chat.dataset.revision);
   showState();
@@ -155,13 +157,12 @@ function command({ wish, isRetry, ...fields }) {
 }
 
 function currentState() {
-  const { microphone } = talk;
   if (offline) return "offline";
-  if (microphone?.isHearingSomeone) return "listening";
-  if (microphone?.isTranscribing) return "thinking";
+  const microphone = talk.call?.state ?? talk.recorderState;
+  if (microphone) return microphone;
   if (voice.isSounding) return "speaking";
-  if (streaming || composer.pending || voice.isActive) return "thinking";
-  return microphone?.isHandsFree ? "listening" : "idle";
+  if (streaming || composer.pending || voice.isActive || unsentSpeech) return "thinking";
+  return talk.call?.restingState ?? "idle";
 }
 
 function showState() {
@@ -201,6 +202,7 @@ addEventListener("keydown", (event) => {
     bubble?.click();
   } else if (event.key === "Escape" && !event.isComposing) {
     if (streaming || voice.isActive || composer.pending) command({ type: "stop" });
+    else if ($("notice").hidden) talk.call?.hangUp();
     else notify("");
   }
 });
@@ -214,5 +216,6 @@ $("send").addEventListener("click", () => (sendPressedAt = Date.now()));
 $("stop").addEventListener("click", () => {
   if (Date.now() - sendPressedAt > DOUBLE_TAP_MS) command({ type: "stop" });
 });
+$("voice-sheet").addEventListener("htmx:afterSwap", () => import("./voice_samples.js"));
 $("mute").addEventListener("click", () => setMuted(!preferences.muted));
 setMuted(preferences.muted);

@@ -1,5 +1,7 @@
 // One notice at a time, wherever the player is looking. It leaves when it stops being true.
 
+import { recall, remember } from "./preferences.js";
+
 const notice = document.getElementById("notice");
 const place = notice.nextElementSibling;
 let lasts = null; // a number of seconds, or the name of what it is about
@@ -38,3 +40,23 @@ document.addEventListener("htmx:responseError", ({ detail: { xhr } }) => {
 for (const sheet of document.querySelectorAll("dialog")) {
   sheet.addEventListener("close", () => sheet.contains(notice) && notify(""));
 }
+
+// A notice about what the model lacks stays dismissed until that trouble has passed or changed.
+const chat = document.getElementById("chat");
+const keyOf = (about = "memory") => `shortfall:${about}:${chat.dataset.id}`;
+
+export function showShortfall(isIdle) {
+  if (isIdle && !chat.querySelector("#next [data-shortfall]:not([data-about])"))
+    remember(keyOf(), null);
+  for (const shortfall of chat.querySelectorAll("[data-shortfall]")) {
+    if (shortfall.dataset.shortfall === recall(keyOf(shortfall.dataset.about), ""))
+      shortfall.remove();
+  }
+}
+
+chat.addEventListener("click", ({ target }) => {
+  const shortfall = target.closest(".dismiss")?.closest("[data-shortfall]");
+  if (shortfall) remember(keyOf(shortfall.dataset.about), shortfall.dataset.shortfall);
+  shortfall?.remove();
+});
+showShortfall(false);

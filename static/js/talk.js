@@ -1,50 +1,76 @@
-// The microphone's two buttons. Hold to talk, or tap to start and tap to finish.
+// The buttons for speaking and for the whole stage. What they need is loaded when they are used.
+
+import { explain } from "./notice.js";
 
 const HOLD_MS = 400;
-const talk = document.getElementById("talk");
-const handsFree = document.getElementById("hands-free");
+const $ = (id) => document.getElementById(id);
+const talk = $("talk");
 
 export class Talk {
-  microphone = null;
+  call = null;
+  #recorder = null;
   #page;
+  #press = null; // while the microphone is opening for it
   #pressedAt = 0;
-  #busy = Promise.resolve();
+  #isDialling = false;
 
   constructor(page) {
     this.#page = page;
+    // Hold to talk, or tap to start and tap to finish.
     talk.addEventListener("pointerdown", ({ pointerId }) => {
       talk.setPointerCapture(pointerId);
       this.#pressedAt = Date.now();
       this.#toggleRecording();
     });
-    talk.addEventListener("pointerup", () => {
-      if (Date.now() - this.#pressedAt > HOLD_MS) this.microphone?.stopRecording();
-    });
+    talk.addEventListener("pointerup", () => Date.now() - this.#pressedAt > HOLD_MS && this.#stop());
+    talk.addEventListener("pointercancel", () => this.#stop());
     talk.addEventListener("click", ({ detail }) => detail === 0 && this.#toggleRecording()); // by keyboard
     talk.addEventListener("contextmenu", (event) => event.preventDefault());
-    handsFree.addEventListener("click", () =>
-      this.#use((mic) => (mic.isHandsFree ? mic.stopHandsFree() : mic.startHandsFree())),
-    );
+    $("call").addEventListener("click", () => this.#dial());
+    $("expand").addEventListener("click", async () => (await import("./theatre.js")).toggle());
+  }
+
+  get recorderState() {
+    return this.#recorder?.state;
   }
 
   show() {
-    talk.setAttribute("aria-pressed", Boolean(this.microphone?.isRecording));
-    handsFree.setAttribute("aria-pressed", Boolean(this.microphone?.isHandsFree));
-    talk.hidden = Boolean(this.microphone?.isHandsFree);
-    this.microphone?.voiceChanged();
+    talk.setAttribute("aria-pressed", this.recorderState === "listening");
+    this.call?.voiceChanged();
   }
 
-  #toggleRecording() {
-    this.#use((mic) => (mic.isRecording ? mic.stopRecording() : mic.startRecording()));
+  #stop() {
+    this.#press = null;
+    this.#recorder?.stop();
   }
 
-  // One at a time, since opening the microphone can wait on a permission prompt.
-  #use(action) {
-    this.#busy = this.#busy
-      .then(async () => {
-        const { Microphone } = await import("./microphone.js");
-        await action((this.microphone ??= new Microphone(this.#page)));
-      })
-      .catch(() => this.#page.explain("no-microphone"));
+  async #toggleRecording() {
+    if (this.#press || this.recorderState === "listening") return this.#stop();
+    const press = (this.#press = {});
+    try {
+      const { Recorder } = await import("./microphone.js");
+      await (this.#recorder ??= new Recorder(this.#page)).start(() => this.#press === press);
+    } catch {
+      explain(this.#recorder ? "no-microphone" : "unsent");
+    }
+    if (this.#press === press) this.#press = null;
+  }
+
+  async #dial() {
+    if (this.call || this.#isDialling) return;
+    this.#isDialling = true;
+    this.#stop();
+    const context = new AudioContext(); // now, while the tap still counts
+    try {
+      const { Call } = await import("./call.js");
+      this.call = new Call(this.#page, context, () => (this.call = null));
+      this.#isDialling = false;
+      await this.call.begin();
+    } catch {
+      explain(this.call ? "no-microphone" : "unsent");
+      if (this.call) this.call.hangUp();
+      else context.close();
+    }
+    this.#isDialling = false;
   }
 }
