@@ -15,7 +15,7 @@ def last_reply(page):
 
 
 def portrait(page):
-    return page.locator(".figure img").last
+    return page.locator(".portraits img").last
 
 
 def until(page, expression):

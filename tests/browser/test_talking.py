@@ -1,6 +1,6 @@
 """Chromium with a fake microphone, real Whisper and real Piper."""
 
-import base64
+import json
 import re
 
 import numpy as np
@@ -9,34 +9,13 @@ from playwright.sync_api import expect
 
 from engine.hearing.recording import to_wav
 from tests.support import sounds
+from tests.support.microphone import SCRIPTED_MICROPHONE, utter
 from tests.support.waiting import eventually
 
-from .helpers import last_reply, say, until
+from .helpers import button, last_reply, say, until
+from .test_accessibility import serious_findings
 
-# A microphone that plays what the test gives it, when the test says. Chromium's own fake one,
-# which the push-to-talk test uses, can only play one file from the moment it opens.
-SCRIPTED_MICROPHONE = """
-navigator.mediaDevices.getUserMedia = async () => {
-  const context = new AudioContext();
-  const microphone = context.createMediaStreamDestination();
-  const hum = new ConstantSourceNode(context, { offset: 0 });
-  hum.connect(microphone);
-  hum.start();
-  window.utter = async (wav) => {
-    const bytes = Uint8Array.from(atob(wav), (char) => char.charCodeAt(0));
-    const buffer = await context.decodeAudioData(bytes.buffer);
-    const source = new AudioBufferSourceNode(context, { buffer });
-    source.connect(microphone);
-    source.start();
-  };
-  return microphone.stream;
-};
-"""
 LONG_SENTENCE = "The keeper before me walked out along the harbour wall every single evening."
-
-
-def utter(page, samples):
-    page.evaluate("wav => utter(wav)", base64.b64encode(to_wav(samples)).decode())
 
 
 def state_is(page, state):
@@ -48,22 +27,28 @@ def lines(page):
 
 
 @pytest.fixture
-def hands_free(hearing_model, page):
-    page.evaluate(SCRIPTED_MICROPHONE + "0")
-    page.get_by_role("button", name="Mute").click()
-    page.get_by_role("button", name="Hands-free").click()
-    state_is(page, "listening")
+def call(hearing_model, page):
+    page.evaluate(SCRIPTED_MICROPHONE)
+    button(page, "Call").click()
+    state_is(page, "waiting")
     return page
 
 
-def test_speech_is_heard_answered_aloud_and_interrupted(hands_free, model, conversation):
-    page, interruption = hands_free, sounds.speech("Wait a moment, I have another question.")
+def tail(model):
+    return model.prompts[-1][-1]["content"]
+
+
+@pytest.mark.either_stack
+def test_speech_is_heard_answered_aloud_and_interrupted(call, model, conversation):
+    page, interruption = call, sounds.speech("Wait a moment I have another question.")
     model.will(f"{LONG_SENTENCE} " * 4, "And", model.gate())
-    model.will("Ask away.")
+    model.will("Ask away. {{SUGGEST: Why? | Who? | When?}}")
     utter(page, sounds.speech("Please tell me about the old house."))
     expect(lines(page)).to_have_text([re.compile("old house", re.I)])
-    state_is(page, "speaking")
+    expect(page.locator("#call-bar")).to_contain_text("Mara is speaking", use_inner_text=True)
+    assert "voice call" in tail(model) and "interrupted" not in tail(model)
 
+    until(page, "player.currentTime > 1.2")
     utter(page, interruption)
     until(page, "player.paused")
     eventually(model.hung_up.is_set)
@@ -71,29 +56,81 @@ def test_speech_is_heard_answered_aloud_and_interrupted(hands_free, model, conve
     expect(lines(page).last).to_have_text(re.compile("question", re.I))
     expect(last_reply(page)).to_have_text("Ask away.")
     until(page, f"played.length > {heard}")
-    state_is(page, "listening")
+    state_is(page, "waiting")
     assert page.evaluate("played.length") == heard + 1  # the queued clips were dropped
+    assert re.search('as far as "[^"]*The keeper before', tail(model))
     reply = conversation.path().get(depth=2)
     assert (reply.text, reply.ending) == (f"{LONG_SENTENCE} " * 4 + "And", "interrupted")
 
+    assert not serious_findings(page)
+    button(page, "Mute").click()
+    state_is(page, "muted")
+    assert not page.evaluate("microphone.getTracks()[0].enabled")
+    button(page, "Hang up").click()
+    assert page.evaluate("microphone.getTracks()[0].readyState") == "ended"
+    say(page, "Typed.")
+    expect(last_reply(page)).to_have_text("Come in.")
+    assert "voice call" not in json.dumps(model.prompts[-1])
 
-def test_noise_does_not_interrupt_and_its_own_voice_is_not_answered(
-    hands_free, model, conversation
-):
-    page, echo = hands_free, sounds.speech(LONG_SENTENCE)
+
+def test_noise_does_not_interrupt_and_its_own_voice_is_not_answered(call, model, conversation):
+    page, echo = call, sounds.speech(LONG_SENTENCE)
     model.will(f"{LONG_SENTENCE} " * 4)
-    say(page, "Go on.")
+    page.locator(".bubble").first.click()
     state_is(page, "speaking")
     utter(page, sounds.noise(2))
     until(page, "played.length > 1")
     assert conversation.path().last().ending == ""
 
-    with page.expect_response(lambda response: response.url.endswith("hear/")) as heard:
-        utter(page, echo)
-    assert "keeper" in heard.value.json()["text"]
-    until(page, "chat.dataset.state !== 'thinking'")
-    say(page, "Typed.")
-    expect(lines(page)).to_have_text(["Go on.", "Typed."])
+    utter(page, echo)
+    state_is(page, "listening")
+    state_is(page, "waiting")
+    assert len(model.requests) == lines(page).count() == 1
+
+
+@pytest.mark.either_stack
+def test_a_doubtful_line_waits_for_a_tap_and_hanging_up_loses_no_words(open_chat, model):
+    page, sockets = open_chat(), []
+
+    def say_doubtfully(text):
+        sockets[-1].send(json.dumps({"type": "began"}))
+        sockets[-1].send(json.dumps({"type": "ended", "text": text, "doubtful": True, "level": 0}))
+
+    page.route_web_socket("**/call/*", lambda s: (sockets.append(s), s.send('{"type":"ready"}')))
+    page.reload()
+    page.evaluate(SCRIPTED_MICROPHONE)
+    button(page, "Call").click()
+    state_is(page, "waiting")
+    say_doubtfully("Open the door.")
+    expect(button(page, "Open the door.")).to_be_visible()
+    assert not model.requests
+    button(page, "Open the door.").click()
+    expect(lines(page)).to_have_text(["Open the door."])
+    say_doubtfully("And the window.")
+    expect(button(page, "And the window.")).to_be_visible()
+    button(page, "Hang up").click()
+    expect(page.get_by_label("Your message")).to_have_value("And the window.")
+
+
+@pytest.mark.either_stack
+def test_push_to_talk_let_go_too_soon_records_nothing(hearing_model, page):
+    page.evaluate(SCRIPTED_MICROPHONE + "; permission = new Promise(done => (allow = done)); 0")
+    button(page, "Push to talk").click(delay=600)
+    page.evaluate("allow()")
+    expect(page.locator("#notice")).to_contain_text("not open yet")
+    assert page.evaluate("microphone.getTracks()[0].readyState") == "ended"
+
+
+def test_push_to_talk_with_no_words_interrupts_nothing(hearing_model, page, model, conversation):
+    page.evaluate(SCRIPTED_MICROPHONE)
+    button(page, "Mute").click()
+    model.will(f"{LONG_SENTENCE} " * 2)
+    say(page, "Go on.")
+    state_is(page, "speaking")
+    button(page, "Push to talk").click(delay=1000)
+    expect(page.locator("#notice")).to_contain_text("No speech was heard")
+    until(page, "!player.paused")
+    assert conversation.path().last().ending == ""
 
 
 def test_push_to_talk_puts_the_words_in_the_composer(
@@ -127,8 +164,9 @@ def test_push_to_talk_puts_the_words_in_the_composer(
 )
 def test_a_missing_microphone_says_what_to_do(page, script, advice):
     page.evaluate(script + "; 0")
-    page.get_by_role("button", name="Hands-free").click()
+    button(page, "Call").click()
     expect(page.get_by_role("alert")).to_contain_text(advice)
+    expect(page.get_by_label("Your message")).to_be_visible()
 
 
 def test_a_blocked_player_says_so_and_a_tap_unlocks_it(piper_voices, page):

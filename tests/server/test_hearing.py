@@ -83,3 +83,4 @@ def test_an_endpoint_gets_speech_and_never_silence(words, settings):
         assert hearing.hear(recording.to_wav(words), ["en"], words=True)["text"] == "Heard."
     (request,) = server.requests
     assert request.path == "/v1/audio/transcriptions" and b'filename="speech.wav"' in request.raw
+    assert b'name="language"\r\n\r\nen' in request.raw
