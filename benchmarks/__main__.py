@@ -13,6 +13,7 @@ NAMES = (
     "long-chat",
     "recall",
     "voice",
+    "call",
     "relay",
     "soak",
     "neighbours",

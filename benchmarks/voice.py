@@ -20,7 +20,7 @@ from .report import median, percentile, print_figures
 from .sites import environment, new_story
 
 TOKEN_SECONDS = 1 / 30
-END_OF_SPEECH_MS = 704  # the quiet that hands-free waits for: END in static/js/utterances.js
+END_OF_SPEECH_MS = 704  # the plain way's wait; `call` times a real one
 ROUNDS = 21
 # Each is new to the clip cache, and has no clause to end early at.
 SENTENCES = [
