@@ -25,7 +25,7 @@ SURE_OF_LANGUAGE = 0.8
 NO_SPEECH = 0.8
 MAX_TOKENS = 224
 # The encoder's time goes by its window. Cut to fit the speech, Whisper repeats itself.
-SHORTEST_WINDOW, MARGIN, WHOLE_WINDOW = 15, 2, 30  # seconds
+SHORTEST_IN_ENGLISH, SHORTEST_WINDOW, MARGIN, WHOLE_WINDOW = 10, 15, 2, 30  # seconds
 # Means of a token's log probability.
 SURE, DOUBTFUL = -0.45, -0.8
 
@@ -87,11 +87,12 @@ def transcribe(folder: Path, windows: Sequence["Samples"], likely: Collection[st
 def recognise(folder: Path, windows: Sequence["Samples"], expected: Expected) -> Heard:
     """On a short window, and again on a whole one if it is not sure of the words."""
     texts, is_doubtful = [], False
+    shortest = SHORTEST_IN_ENGLISH if set(expected.languages) == {"en"} else SHORTEST_WINDOW
     with _one_at_a_time:
         whisper = _model(folder)
         for samples in windows:
             length = math.ceil(len(samples) / whisper.feature_extractor.sampling_rate)
-            seconds = min(WHOLE_WINDOW, max(SHORTEST_WINDOW, length + MARGIN))
+            seconds = min(WHOLE_WINDOW, max(shortest, length + MARGIN))
             text, score = _read(whisper, samples, expected, seconds)
             if score < SURE and seconds < WHOLE_WINDOW:
                 text, score = _read(whisper, samples, expected, WHOLE_WINDOW)
