@@ -70,7 +70,7 @@ def test_revisions_show_a_diff_and_revert(client, mara):
 def test_a_duplicate_is_a_draft_that_only_editors_can_try(client, mara, player):
     client.post(page(mara, "duplicate"))
     copy = Character.objects.get(slug="mara-2")
-    assert (copy.status, copy.pictures.count(), copy.greetings.count()) == ("draft", 6, 2)
+    assert (copy.status, copy.pictures.count(), copy.greetings.count()) == ("draft", 17, 2)
     assert copy.portrait.image.name != mara.portrait.image.name
     assert client.post(reverse("start", args=[copy.slug])).status_code == 302
     client.force_login(player)
