@@ -24,7 +24,7 @@ from .frames import Command, Pace, parse_command
 from .lease import take_lease
 from .mirror import Mirror
 from .released import HEAD_START_SECONDS, IDLE_SECONDS, QUIET_SECONDS, ReleasedConsumer  # noqa: F401
-from .story_socket import NOT_ALLOWED, TRY_LATER, StorySocket
+from .story_socket import NOT_ALLOWED, TRY_LATER, StorySocket, logger  # noqa: F401
 
 
 class ChatConsumer(ReleasedConsumer, StorySocket):

@@ -25,9 +25,9 @@ class Command:
     id: str = ""  # the page's own name for a line, so that sending it twice stores it once
     text: str = ""
     message: int | None = None
-    last: bool = False  # to be refused unless `message` is still the story's last
     speak: bool = False
     actions: bool = False  # whether they are read out too
+    last: bool = False  # to be refused unless `message` is still the story's last
     nudge: str = ""
     direction: str = ""  # a nudge in the player's own words
     call: bool = False
