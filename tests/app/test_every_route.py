@@ -191,12 +191,12 @@ def let_in(client, url):
 
 
 def test_each_route_lets_in_exactly_whom_it_should(clients, things, monkeypatch):
-    async def no_worker(*arguments):
+    async def no_worker(*arguments, **options):
         return {}
 
     monkeypatch.setattr("llms.own_keys.listing", lambda *where: [])
     monkeypatch.setattr("llms.tasks.try_model.apply_async", lambda *given, **options: None)
-    monkeypatch.setattr("conversations.views.hearing._ask_worker", no_worker)
+    monkeypatch.setattr("conversations.views.hearing.ask_worker", no_worker)
     monkeypatch.setattr("conversations.views.hearing.connection", type("Kept", (), {"close": list}))
     for name, (allowed, parts) in ROUTES.items():
         url = reverse(name, args=[things[part] for part in parts.split()])

@@ -6,6 +6,7 @@ PASSWORD = "a long harbour password"
 
 
 def say(page, text):
+    page.wait_for_load_state()  # until its scripts have run, Enter only starts a new line
     page.get_by_label("Your message").fill(text)
     page.keyboard.press("Enter")
 

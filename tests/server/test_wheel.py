@@ -21,6 +21,7 @@ def test_the_wheel_serves_the_whole_product_from_any_folder(model, tmp_path):
         assert "每个故事" in page
         for asset in [*re.findall(r'"(/static/[^"]+)"', page), "/static/js/chat.js"]:
             assert site.get(asset).status_code == 200
-    assert len(list((tmp_path / "home/media/pictures").iterdir())) == 18
+    shipped = list(ROOT.glob("characters/starters/*/*.webp"))
+    assert len(list((tmp_path / "home/media/pictures").iterdir())) == len(shipped) > 0
     for folder in ("templates/conversations", "static/js", "locale"):
         assert (tmp_path / "lib/roleplay" / folder).is_dir()
