@@ -69,7 +69,7 @@ class Line(NamedTuple):
 def spoken(number: int, text: str) -> Line:
     parts = [sounds.silence(0.4)]
     for half in text.split("|"):
-        samples = sounds.speech(half, VOICES[number % len(VOICES)])
+        samples = sounds.varied_speech(half, VOICES[number % len(VOICES)])
         loud = np.flatnonzero(abs(samples) > 0.01)
         parts += [samples[loud[0] : loud[-1] + 1], sounds.silence(PAUSE_SECONDS)]
     length = sum(map(len, parts[:-1]))

@@ -121,7 +121,7 @@ def run(options: Namespace) -> dict[str, Any]:
     whisper.install()
     with PacedModel() as model, Site(environment(model.url)) as site:
         listener, reader = Player(site, model), Player(site, model)
-        wav = recording.to_wav(sounds.speech("Could you tell me who left that letter here?"))
+        wav = recording.to_wav(sounds.varied_speech("Could you tell me who left that letter here?"))
         listener.hear_reply(SENTENCES[-1])  # loads the voice
         listener.transcribe(wav)
         rounds = [(*listener.hear_reply(s), bare_synthesis(s)) for s in SENTENCES[:ROUNDS]]

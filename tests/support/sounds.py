@@ -3,6 +3,7 @@ import io
 import av
 import numpy as np
 import soundfile
+from piper import SynthesisConfig
 
 from engine.hearing.recording import RATE
 from engine.speech import piper
@@ -11,7 +12,20 @@ VOICE = "en_US-ljspeech-medium"
 
 
 def speech(text, voice=VOICE):
-    samples, rate = soundfile.read(io.BytesIO(piper.synthesise(voice, text, speed=0.9)))
+    """Without Piper's random variation, which now and then makes Whisper mishear a word."""
+    loaded = piper.load(voice)
+    steady = SynthesisConfig(
+        length_scale=loaded.config.length_scale / 0.9, noise_scale=0, noise_w_scale=0
+    )
+    chunks = [chunk.audio_float_array for chunk in loaded.synthesize(text, steady)]
+    return _at_our_rate(np.concatenate(chunks), loaded.config.sample_rate)
+
+
+def varied_speech(text, voice=VOICE):
+    return _at_our_rate(*soundfile.read(io.BytesIO(piper.synthesise(voice, text, speed=0.9))))
+
+
+def _at_our_rate(samples, rate):
     times = np.arange(0, len(samples), rate / RATE)
     return (np.interp(times, np.arange(len(samples)), samples) * 0.6).astype(np.float32)
 
