@@ -12,6 +12,14 @@ from .errors import SpeechError
 
 SECONDS = 15
 MAX_BYTES = 5 * 2**20
+# By status alone, since a server's own words may quote the sentence.
+_ADVICE = {
+    **dict.fromkeys((400, 422), "Check the names of the voice and the model."),
+    **dict.fromkeys((401, 403), "Check the API key."),
+    402: "The account may have no credit.",
+    404: "Check the address, and the names of the voice and the model.",
+    429: "It has had too many requests, or the account has no credit.",
+}
 
 
 @dataclass(frozen=True)
@@ -23,7 +31,7 @@ class Endpoint:
     def synthesise(self, voice: str, text: str, speed: float) -> bytes:
         # Servers differ in their default format, so it is always named.
         fields = {"model": self.model, "voice": voice, "input": text, "response_format": "mp3"}
-        return self._post("/audio/speech", json={**fields, "speed": speed})
+        return only_sound(self._post("/audio/speech", json={**fields, "speed": speed}))
 
     def transcribe(self, wav: bytes, *, language: str = "", prompt: str = "") -> str:
         hints = {name: hint for name, hint in (("language", language), ("prompt", prompt)) if hint}
@@ -42,6 +50,13 @@ class Endpoint:
         return post(self.base_url.rstrip("/") + path, headers=headers, **content)
 
 
+def only_sound(answer: bytes) -> bytes:
+    """A wrong address often answers with a web page, which must not be kept as a clip."""
+    if answer.lstrip()[:1] in (b"", b"<", b"{"):
+        raise SpeechError("The speech server's answer was not sound. Check its address.")
+    return answer
+
+
 def post(url: str, **content: Any) -> bytes:
     body = b""
     try:
@@ -53,8 +68,9 @@ def post(url: str, **content: Any) -> bytes:
             verify=certificates(),
             **content,
         ) as response:
-            if response.status_code != 200:
-                raise SpeechError(f"The speech server answered {response.status_code}.")
+            if (status := response.status_code) != 200:
+                advice = _ADVICE.get(status, "Its own log may say why.")
+                raise SpeechError(f"The speech server answered {status}. {advice}")
             for chunk in response.iter_bytes():
                 body += chunk
                 if len(body) > MAX_BYTES:

@@ -8,7 +8,7 @@ from urllib.parse import quote
 from engine.translation import gettext as _
 
 from . import kokoro, piper
-from .endpoint import Endpoint, post
+from .endpoint import Endpoint, only_sound, post
 from .errors import SpeechError
 from .rendering import as_mp3
 
@@ -123,12 +123,13 @@ class ElevenLabs(SpeechEngine):
         fields = {"text": text, "model_id": voice.model or self.model}
         # Any settings that are sent replace the voice's own.
         settings = {} if voice.speed == 1 else {"voice_settings": {"speed": voice.speed}}
-        return post(
+        answer = post(
             f"{address}/v1/text-to-speech/{quote(voice.name, safe='')}",
             params={"output_format": "mp3_44100_64"},
             headers={"xi-api-key": voice.api_key},
             json={**fields, **settings},
         )
+        return only_sound(answer)
 
     def check(self, voice: VoiceSettings) -> str:
         if not voice.name.isalnum():

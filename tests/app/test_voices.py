@@ -101,8 +101,19 @@ def test_elevenlabs():
         assert voice.synthesise("Hello.") == b"sound"
         assert server.requests[0].body["voice_settings"] == {"speed": 1.1}
         voice.api_key = "wrong"
-        with pytest.raises(SpeechError, match="401"):
+        with pytest.raises(SpeechError, match=r"401\. Check the API key"):
             voice.synthesise("Hello.")
+
+
+@pytest.mark.parametrize("engine", ["endpoint", "elevenlabs"])
+@pytest.mark.parametrize("page", [b"\n<!doctype html>", b'{"error": 1}', b""])
+def test_a_page_is_not_taken_for_sound(engine, page):
+    class WebSite(Loopback):
+        def answer(self, exchange):
+            exchange.respond(200, page)
+
+    with WebSite() as server, pytest.raises(SpeechError, match="not sound"):
+        Voice(engine=engine, voice_id="a", base_url=server.url).synthesise("Hello.")
 
 
 def test_gpt_sovits():
