@@ -88,10 +88,12 @@ def _is_relied_on(row: LanguageModel) -> bool:
 
 def voices() -> Iterator[Fault]:
     in_use = Voice.objects.filter(character__isnull=False) | Voice.objects.filter(is_narrator=True)
-    for voice in in_use.distinct():
+    relied_on = set(in_use.values_list("pk", flat=True).distinct())
+    for voice in Voice.objects.all():  # a story can have any, chosen or fitted
         url = reverse("admin:characters_voice_change", args=[voice.pk])
         # With Redis the workers hold the voices, and may be on other machines.
-        if not (settings.REDIS_URL or voice.speech_engine.is_installed(voice.voice_id)):
+        is_here = settings.REDIS_URL or voice.speech_engine.is_installed(voice.voice_id)
+        if voice.pk in relied_on and not is_here:
             cause = _("It is not downloaded, so players' browsers stand in.")
             yield Fault(
                 _("The voice %s") % voice, cause, _("Play its preview, which downloads it"), url

@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from dataclasses import dataclass
 
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from accounts.quotas import LimitReached
 from characters.casting import fitting_voice
@@ -16,7 +17,7 @@ from conversations.live import Frame
 from engine.speech.languages import spoken_in
 from engine.speech.sentences import Sentence
 
-CLIP_SECONDS = 20  # then the sentence is skipped
+CLIP_SECONDS = 20  # then another voice stands in
 FIRST, LATER = 0, 6  # broker priorities; lower goes first
 
 
@@ -32,6 +33,10 @@ class Voices:
         return cls(
             character.language, chosen or character.voice or fitting_voice(character), narrators
         )
+
+    def without(self, failed: set[Voice]) -> "Voices":
+        narrators = tuple(voice for voice in self.narrators if voice not in failed)
+        return Voices(self.language, None if self.own in failed else self.own, narrators)
 
     def for_sentence(self, sentence: Sentence, language: str) -> Voice | None:
         """None means the browser's: no voice reads a language that it does not speak."""
@@ -51,6 +56,8 @@ class Speaker:
         self._sentences: asyncio.Queue[Sentence | None] = asyncio.Queue()
         self._speaking: asyncio.Task[None] | None = None
         self._language = ""  # of the last sentence
+        self._failed: set[Voice] = set()  # in this reply, so that each is waited for only once
+        self._told_of: set[Voice] = set()
         self._tickets = itertools.count()
         self._awaited: dict[int, asyncio.Future[Frame]] = {}
 
@@ -62,7 +69,7 @@ class Speaker:
 
     async def begin(self, message_id: int, *, reads_actions: bool) -> None:
         self.hush()
-        self._begun = (message_id, reads_actions)
+        self._begun, self._failed = (message_id, reads_actions), set()
         await self._send({"type": "speech", "message": message_id})
         self._speaking = asyncio.create_task(self._speak(reads_actions))
 
@@ -104,19 +111,25 @@ class Speaker:
         language = self._language = await asyncio.to_thread(
             spoken_in, sentence.text, self.voices.language, self._language
         )
-        by_browser = {"text": sentence.text, "language": language}
-        voice = self.voices.for_sentence(sentence, language)
-        if voice is None:
-            return by_browser
-        with metrics.clips.time():
-            answer = await self._render(voice, sentence.text, first)
-        if "limit" in answer:
-            await self._send(
-                {"type": "refused", "id": "", "reason": str(LimitReached(*answer["limit"]))}
-            )
-        if answer.get("key"):
-            return {"text": sentence.text, "url": reverse("clip", args=[answer["key"]])}
-        return by_browser if answer.get("no_voice") else {}
+        while voice := self.voices.without(self._failed).for_sentence(sentence, language):
+            with metrics.clips.time():
+                answer = await self._render(voice, sentence.text, first)
+            if answer.get("key"):
+                return {"text": sentence.text, "url": reverse("clip", args=[answer["key"]])}
+            if "limit" in answer:
+                await self._tell(str(LimitReached(*answer["limit"])))
+                return {}
+            if answer.get("no_voice"):
+                break
+            self._failed.add(voice)
+            if voice not in self._told_of:
+                self._told_of.add(voice)
+                notice = _("The voice %s is not working. Another stands in, if there is one.")
+                await self._tell(notice % voice)
+        return {"text": sentence.text, "language": language}
+
+    async def _tell(self, reason: str) -> None:
+        await self._send({"type": "refused", "id": "", "reason": reason})
 
     async def _render(self, voice: Voice, text: str, first: bool) -> Frame:
         ticket = next(self._tickets)

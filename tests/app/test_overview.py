@@ -29,18 +29,18 @@ def spend(user, cost, created=None, **fields):
 
 def test_what_is_failing_is_named_until_it_works(boss, conversation, model, staff):
     row = LanguageModel.objects.create(provider="compatible", base_url=model.url, is_default=True)
-    Voice.objects.update(engine="endpoint", base_url=model.url)
+    chosen = Voice.objects.create(name="One story's", engine="endpoint", base_url=model.url)
     model.will(Status(401))
     play(conversation, "Hello.")
     model.answer = lambda exchange: exchange.respond(500, {}, {})
     try:
         with pytest.raises(SpeechError):
-            clips.clip_for(conversation.owner_id, Voice.objects.first(), "Hello.")
+            clips.clip_for(conversation.owner_id, chosen, "Hello.")
     finally:
         del model.answer
     file_report(conversation.last_message())
     page = boss.get("/admin/").text
-    assert f'languagemodel/{row.pk}/change/">Enter a new key' in page and "play its preview" in page
+    assert f'languagemodel/{row.pk}/change/">Enter a new key' in page and "answered 500" in page
     assert "Moderation (1)" in page and '<span class="count">1<' in boss.get("/").text
     play(conversation, "Again.")
     assert "Enter a new key" not in boss.get("/admin/").text

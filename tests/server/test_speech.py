@@ -44,7 +44,26 @@ def test_a_speech_failure_never_fails_the_turn(site, conversation, tabs, model):
     model.will("{{POSE: nod}}One. Two. {{SUGGEST: Yes.}}")
     tab.play("Hello.", speak=True)
     assert tab.bubbles == ["Yes."]
-    assert spoken(tab) == [{"type": "clip", "cues": ["nod"]}, {"type": "clip", "cues": []}]
+    assert spoken(tab) == [
+        {"type": "clip", "cues": ["nod"], "text": "One.", "language": "en"},
+        {"type": "clip", "cues": [], "text": "Two.", "language": "en"},
+    ]
+
+
+def test_a_narrator_stands_in_for_a_failing_voice_and_the_player_is_told_once(
+    piper_voices, site, conversation, tabs, model
+):
+    address = f"http://127.0.0.1:{free_port()}/v1"
+    broken = Voice.objects.create(name="Far", engine="endpoint", base_url=address, language="en")
+    Character.objects.update(voice=broken)
+    tab = tabs(site, conversation)
+    for line in ("Hello.", "Again."):
+        model.will("Come in. Sit down.")
+        tab.say(line, speak=True)
+        tab.until("speech_end")
+    assert ["url" in clip for clip in tab.all("clip")] == [True] * 4
+    [notice] = tab.all("refused")
+    assert "Far is not working" in notice["reason"]
 
 
 def test_chinese_is_never_given_to_an_english_voice(piper_voices, tab, model):
