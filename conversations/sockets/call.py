@@ -41,7 +41,7 @@ IDLE_SECONDS = 30 * 60
 
 
 class CallConsumer(StorySocket):
-    events = (*StorySocket.events, "answered")
+    events = (*StorySocket.events, "answered", "dialled")
     asking: asyncio.Task[None] | None = None
     detector: "Detector | None" = None
 
@@ -65,7 +65,13 @@ class CallConsumer(StorySocket):
         self.credited = self.last_spoke = time.monotonic()
         await self._look_at_story()
         if not self.is_closed:
+            await live.publish(self.groups[0], {"type": "dialled", "channel": self.channel_name})
             self.asking = asyncio.create_task(self._ask(b""))
+
+    async def on_dialled(self, event: dict[str, Any]) -> None:
+        """Two calls would hear one microphone, and each send what was said."""
+        if event["channel"] != self.channel_name:
+            await self._hang_up(_("This call has ended, because you began another."))
 
     async def receive(self, text_data: str | None = None, bytes_data: bytes | None = None) -> None:
         frames, odd_bytes = divmod(len(bytes_data or b""), FRAME_BYTES)

@@ -66,6 +66,14 @@ def test_only_its_player_on_our_page_may_call(dial, owner, conversation):
             until(socket, "ended")
 
 
+def test_a_second_call_ends_the_first(dial):
+    with dial() as first:
+        until(first, "ready")
+        with dial() as second:
+            assert "another" in until(first, "hung_up")["reason"]
+            until(second, "ready")
+
+
 def test_a_locked_story_takes_no_call(dial):
     Conversation.objects.update(is_locked=True)
     with dial() as socket:
