@@ -1,10 +1,13 @@
 """Turns uploads into stored pictures."""
 
+import math
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
 from django.core.exceptions import ValidationError
 from django.core.files.base import ContentFile
+from django.core.files.images import get_image_dimensions
 from django.core.files.uploadedfile import UploadedFile
 from django.utils.translation import gettext as _
 
@@ -14,6 +17,7 @@ from engine.markers import cue_name
 from engine.markers.registry import MAX_CUE_NAME
 
 from .models import Picture
+from .models.character import laid_over
 
 
 def set_image(picture: Picture, data: bytes) -> None:
@@ -60,6 +64,11 @@ class PictureForm(MergingForm, forms.ModelForm[Picture]):
         return image
 
 
+def _shape(picture: Picture) -> float:
+    width, height = get_image_dimensions(picture.image, close=True)
+    return (width or 1) / (height or 1)
+
+
 class PictureFormSet(MergingFormSet):
     def clean(self) -> None:
         rows = [form for form in self.forms if not form.cleaned_data.get("DELETE")]
@@ -70,7 +79,24 @@ class PictureFormSet(MergingFormSet):
                 form.add_error("name", _("Another picture is named %s.") % name)
             elif name:
                 taken.add(name)
+        if not any(form.errors for form in rows):
+            self._check_overlays(rows, self.get_queryset().exclude(pk__in=listed))
         super().clean()
+
+    def _check_overlays(self, rows: list[Any], unlisted: Iterable[Picture]) -> None:
+        pictures = {each.name: each for each in (*unlisted, *(form.instance for form in rows))}
+        changed = {form.instance.name for form in rows if form.has_changed()}
+        for form in rows:
+            picture, name = form.instance, laid_over(form.instance.name)
+            under = pictures.get(name) if name else None
+            if under and not picture.pk and "kind" not in form.changed_data:
+                picture.kind = Picture.Kind.OVERLAY  # the name is enough, as in a pack
+            if picture.kind != Picture.Kind.OVERLAY or not changed & {picture.name, name}:
+                continue
+            if under is None:
+                form.add_error("name", _("There is no picture named %s to lay it over.") % name)
+            elif not math.isclose(_shape(picture), _shape(under), rel_tol=0.01):
+                form.add_error("image", _("It must have the same width and height as %s.") % name)
 
     def save(self, commit: bool = True) -> list[Picture]:
         # Rows are saved one by one, so two that swap names would share one for a moment.

@@ -1,5 +1,6 @@
 import pytest
 from django.core.exceptions import ValidationError
+from django.core.files.uploadedfile import SimpleUploadedFile
 
 from characters.exporting import export_card
 from characters.importing import import_card, import_pack
@@ -30,6 +31,31 @@ def test_they_survive_export_and_come_in_a_pack(mara):
     assert names(copy, "overlay") - names(mara, "overlay") == {"sad_talk"}
     with pytest.raises(ValidationError, match="smile_blink"):
         Picture(name="eyes", kind="overlay").clean()
+
+
+@pytest.mark.parametrize(
+    ("name", "kind", "size", "outcome"),
+    [
+        ("neutral_blink", "expression", (360, 450), "overlay"),
+        ("small_talk", "expression", (40, 60), "expression"),
+        ("neutral_blink", "overlay", (200, 80), "same width and height as neutral"),
+        ("sad_talk", "overlay", (720, 900), "no picture named sad"),
+    ],
+)
+def test_an_uploaded_overlay_must_fit_its_picture(client, player, mara, name, kind, size, outcome):
+    mara.pictures.exclude(name="neutral").delete()
+    Character.objects.filter(pk=mara.pk).update(owner=player)
+    client.force_login(player)
+    row = {"name": name, "kind": kind}
+    row["image"] = SimpleUploadedFile("a.png", cards.picture(size=size))
+    fields = {f"pictures-0-{field}": value for field, value in row.items()}
+    fields |= {"pictures-TOTAL_FORMS": 1, "pictures-INITIAL_FORMS": 0}
+    page = client.post(f"/characters/{mara.slug}/pictures/", fields)
+    if outcome in Picture.Kind:
+        saved = mara.pictures.get(name=name)
+        assert (saved.kind, saved.image.read(4)) == (outcome, b"RIFF")
+    else:
+        assert outcome in page.text and mara.pictures.count() == 1
 
 
 def test_an_older_site_gets_the_new_art_only_where_it_kept_ours(mara):
