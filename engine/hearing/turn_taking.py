@@ -15,7 +15,7 @@ SPEECH, QUIET = 0.5, 0.35  # the detector's chances; between them, a frame is as
 OVER_THE_ROOM, OF_THE_LOUDEST = 1.25, 0.02
 # These count frames.
 LEAD_IN = 16
-TO_BEGIN, TO_BE_WORDS, TO_GO_ON = 3, 5, 12
+TO_BEGIN, TO_BE_WORDS, TO_GO_ON = 3, 5, 40
 BY_SOUND_ALONE = 16
 LONGEST = int(58 / FRAME_SECONDS)
 # And these, frames of quiet.
@@ -57,7 +57,7 @@ class Began:
 
 @dataclass(frozen=True)
 class GoesOn:
-    """It is more than a cough, or an echo of a voice that has since been paused."""
+    """It is more than a cough, a murmur, or an echo of a voice that has since been paused."""
 
 
 @dataclass(frozen=True)

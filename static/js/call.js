@@ -5,10 +5,11 @@ import { explain, hasEnded, notify } from "./notice.js";
 import { ChatSocket, socketUrl } from "./socket.js";
 import * as theatre from "./theatre.js";
 
-const ECHO_AFTER_MS = 1500;
+const ECHO_AFTER_MS = 600;
 const ECHO_LIKENESS = 0.7;
 const LOUDEST_ECHO = 0.12;
 const HIGHEST_HZ = 7600;
+const MURMUR = /^(m|hm|u+hu*h*|a+h+|o+h+|ha|heh?e|[嗯哦噢啊哈呵嘿])+$/;
 const $ = (id) => document.getElementById(id);
 const [caption, doubt, mute] = ["caption", "doubt", "mute-microphone"].map($);
 const doubted = doubt.querySelector(".chip");
@@ -181,14 +182,17 @@ export class Call {
   }
 
   #ended({ text, doubtful, level }) {
-    if (!text || this.#isEcho(text)) {
+    const mayBeEcho = !text || this.#isEcho(text);
+    if (mayBeEcho && this.#utterance.overlaps) {
       // Next time it takes more than this to pause the voice.
-      const raised = Math.min(LOUDEST_ECHO, Math.max(this.#echoLevel, level * 0.8));
-      if (this.#utterance.overlaps) this.#echoLevel = raised;
-    } else if (doubtful) {
+      this.#echoLevel = Math.min(LOUDEST_ECHO, Math.max(this.#echoLevel, level * 0.8));
+    }
+    // A listener's "mm-hmm" is not a wish to interrupt.
+    const isMurmur = this.#page.voice.isActive && text.length < 30 && MURMUR.test(lettersOf(text));
+    if (text && (doubtful || mayBeEcho || isMurmur)) {
       doubted.textContent = text;
       doubt.hidden = false;
-    } else this.#say(text);
+    } else if (text) this.#say(text);
     this.#forget();
   }
 
@@ -199,8 +203,10 @@ export class Call {
   }
 
   #settleDoubt(target) {
-    if (target === doubted) this.#say(doubted.textContent);
-    else if (target.closest(".dismiss")) doubt.hidden = true;
+    if (target === doubted) {
+      this.#echoLevel = 0; // it was the player after all
+      this.#say(doubted.textContent);
+    } else if (target.closest(".dismiss")) doubt.hidden = true;
   }
 
   #forget() {
@@ -216,10 +222,13 @@ function showCaption(text) {
   caption.hidden = !text;
 }
 
+function lettersOf(text) {
+  return text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
+}
+
 // The share of the heard text's short runs of letters that the character had just said.
 function likeness(heard, said) {
-  const letters = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]/gu, "");
-  const [ours, theirs] = [letters(heard), letters(said)];
+  const [ours, theirs] = [lettersOf(heard), lettersOf(said)];
   const run = /[\u2e80-\ud7ff]/.test(ours) ? 2 : 4;
   const count = Math.max(1, ours.length - run + 1);
   const runs = Array.from({ length: count }, (_, at) => ours.slice(at, at + run));

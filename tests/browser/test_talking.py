@@ -88,25 +88,46 @@ def test_noise_does_not_interrupt_and_its_own_voice_is_not_answered(call, model,
     assert len(model.requests) == lines(page).count() == 1
 
 
-@pytest.mark.either_stack
-def test_a_doubtful_line_waits_for_a_tap_and_hanging_up_loses_no_words(open_chat, model):
-    page, sockets = open_chat(), []
-
-    def say_doubtfully(text):
-        sockets[-1].send(json.dumps({"type": "began"}))
-        sockets[-1].send(json.dumps({"type": "ended", "text": text, "doubtful": True, "level": 0}))
-
+@pytest.fixture
+def hear(page):
+    """A call whose recogniser the test plays. With no text, speech only begins."""
+    sockets = []
     page.route_web_socket("**/call/*", lambda s: (sockets.append(s), s.send('{"type":"ready"}')))
     page.reload()
     page.evaluate(SCRIPTED_MICROPHONE)
     button(page, "Call").click()
     state_is(page, "waiting")
-    say_doubtfully("Open the door.")
+
+    def hear(text=None, doubtful=False):
+        sockets[-1].send(json.dumps({"type": "began"}))
+        if text is not None:
+            ended = {"type": "ended", "text": text, "doubtful": doubtful, "level": 0}
+            sockets[-1].send(json.dumps(ended))
+
+    return hear
+
+
+@pytest.mark.parametrize("words", ["The keeper before me.", "Mm-hmm.", "Ha ha ha!", "嗯。"])
+def test_an_echo_or_a_murmur_waits_for_a_tap(piper_voices, hear, page, model, conversation, words):
+    model.will(f"{LONG_SENTENCE} " * 4)
+    page.locator(".bubble").first.click()
+    state_is(page, "speaking")
+    hear(words)
+    expect(button(page, words)).to_be_visible()
+    until(page, "!player.paused")
+    assert conversation.path().last().ending == ""
+    button(page, words).click()
+    expect(lines(page).last).to_have_text(words)
+
+
+@pytest.mark.either_stack
+def test_a_doubtful_line_waits_for_a_tap_and_hanging_up_loses_no_words(hear, page, model):
+    hear("Open the door.", doubtful=True)
     expect(button(page, "Open the door.")).to_be_visible()
     assert not model.requests
     button(page, "Open the door.").click()
     expect(lines(page)).to_have_text(["Open the door."])
-    say_doubtfully("And the window.")
+    hear("And the window.", doubtful=True)
     expect(button(page, "And the window.")).to_be_visible()
     button(page, "Hang up").click()
     expect(page.get_by_label("Your message")).to_have_value("And the window.")
