@@ -12,6 +12,8 @@ const unblock = document.getElementById("unblock");
 // Audio it also keeps the pitch at other speeds, and plays through a phone's silent switch.
 const player = new Audio();
 const SILENCE = new URL("../silence.wav", import.meta.url);
+let retry; // of a clip that the browser would not play without a tap, and any tap will do
+addEventListener("click", () => unblock.hidden || retry());
 document.addEventListener("preference", applyPreferences);
 // iOS leaves the volume to the device's buttons.
 player.volume = 0.5;
@@ -155,7 +157,7 @@ function playBlob(blob, signal, started) {
         if (error.name === "AbortError") return; // paused before it began
         if (error.name !== "NotAllowedError" || signal.aborted) return done();
         unblock.hidden = false;
-        unblock.onclick = play;
+        retry = play;
       });
     };
     player.src = url;
