@@ -46,6 +46,7 @@ export class Call {
 
   async begin() {
     const { signal } = this.#ending;
+    notify("");
     this.#show(true);
     $("hang-up").addEventListener("click", () => this.hangUp(), { signal });
     mute.addEventListener("click", () => this.#mute(mute.ariaPressed !== "true"), { signal });
@@ -53,6 +54,7 @@ export class Call {
     this.#stream = await openMicrophone();
     if (!this.#stream) return this.hangUp();
     this.#onEnd(() => release(this.#stream));
+    if (!signal.aborted) this.#page.dialled();
     this.#mute(mute.ariaPressed === "true");
     this.#stream.getTracks()[0].onended = () => this.#drop(() => explain("no-microphone"));
     if (!signal.aborted) {
@@ -76,12 +78,19 @@ export class Call {
 
   hangUp() {
     if (this.#ending.signal.aborted) return;
+    const wasSpeaking = Boolean(this.#utterance);
     const unsent = [doubt.hidden ? "" : doubted.textContent, caption.textContent].join(" ").trim();
     this.#ending.abort();
     this.#context.close();
     this.#forget();
     this.#show(false);
     this.#page.hungUp(unsent);
+    if (wasSpeaking) explain("hung-up-early", "", "typing");
+  }
+
+  // What was in doubt is no answer to what comes next.
+  lineSent() {
+    doubt.hidden = true;
   }
 
   voiceChanged() {
@@ -113,7 +122,8 @@ export class Call {
     if (isOn) mute.after($("state"));
     else $("unblock").before($("state"));
     $(isOn ? "mute-microphone" : "call").focus();
-    if (isOn) this.#page.dialled();
+    this.#page.voice.highlightAgain();
+    this.#page.changed();
   }
 
   // Silence is still sent, so that what was being said comes to its end.

@@ -29,6 +29,7 @@ const voice = new Voice(() => {
 });
 const composer = new Composer(chat.dataset.id, (line) => {
   command({ type: "send", ...line });
+  talk.call?.lineSent();
   if (offline) explain("waiting", "", "offline");
   log.followEnd();
 });
@@ -191,6 +192,7 @@ chat.addEventListener("click", ({ target }) => {
     const message = Number(button.closest("[data-id]:not(#chat)")?.dataset.id) || null;
     command({ type, message, isRetry: "retry" in button.dataset });
   } else if (button?.matches("[data-to-end]")) log.followEnd();
+  else if (button?.dataset.sentence && voice.isActive) command({ type: "hush" }); // a voice's sample
   showState();
 });
 addEventListener("keydown", (event) => {

@@ -27,7 +27,10 @@ export class Talk {
     talk.addEventListener("click", ({ detail }) => detail === 0 && this.#toggleRecording()); // by keyboard
     talk.addEventListener("contextmenu", (event) => event.preventDefault());
     $("call").addEventListener("click", () => this.#dial());
-    $("expand").addEventListener("click", async () => (await import("./theatre.js")).toggle());
+    $("expand").addEventListener("click", async () => {
+      (await import("./theatre.js")).toggle();
+      page.voice.highlightAgain();
+    });
   }
 
   get recorderState() {

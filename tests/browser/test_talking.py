@@ -127,10 +127,19 @@ def test_a_doubtful_line_waits_for_a_tap_and_hanging_up_loses_no_words(hear, pag
     assert not model.requests
     button(page, "Open the door.").click()
     expect(lines(page)).to_have_text(["Open the door."])
+    hear("Or not.", doubtful=True)
+    expect(button(page, "Or not.")).to_be_visible()
+    page.locator(".bubble").first.click()
+    expect(button(page, "Or not.")).to_be_hidden()
     hear("And the window.", doubtful=True)
     expect(button(page, "And the window.")).to_be_visible()
+    hear()
+    state_is(page, "listening")
     button(page, "Hang up").click()
     expect(page.get_by_label("Your message")).to_have_value("And the window.")
+    expect(page.locator("#notice")).to_contain_text("last words were not sent")
+    button(page, "Call").click()
+    expect(page.locator("#notice")).to_be_hidden()
 
 
 @pytest.mark.either_stack
@@ -188,17 +197,32 @@ def test_a_missing_microphone_says_what_to_do(page, script, advice):
     button(page, "Call").click()
     expect(page.get_by_role("alert")).to_contain_text(advice)
     expect(page.get_by_label("Your message")).to_be_visible()
+    expect(button(page, "Mute")).to_have_attribute("aria-pressed", "true")
 
 
-def test_a_blocked_player_says_so_and_a_tap_unlocks_it(piper_voices, page):
+@pytest.mark.parametrize("tapped", ["#unblock", "#line"])
+def test_a_blocked_player_says_so_and_any_tap_unlocks_it(piper_voices, page, tapped):
     page.evaluate("""() => {
       const allowed = HTMLMediaElement.prototype.play;
       HTMLMediaElement.prototype.play = () => Promise.reject({name: "NotAllowedError"});
-      unblock.addEventListener("pointerdown", () => (HTMLMediaElement.prototype.play = allowed));
+      window.allow = () => void (HTMLMediaElement.prototype.play = allowed);
     }""")
     page.get_by_role("button", name="Replay").click()
-    page.get_by_role("button", name="Tap to hear the voice").click()
+    expect(button(page, "Tap to hear the voice")).to_be_visible()
+    page.evaluate("allow()")
+    page.locator(tapped).click()
     state_is(page, "speaking")
+
+
+def test_a_sample_is_not_played_over_the_reply(piper_voices, page, model):
+    button(page, "Mute").click()
+    model.will(f"{LONG_SENTENCE} " * 20)
+    say(page, "Go on.")
+    state_is(page, "speaking")
+    button(page, "Menu").click()
+    button(page, "Voice").click()
+    page.locator("#voice-sheet [data-sentence]").first.click()
+    state_is(page, "idle")
 
 
 def test_a_lost_clip_is_skipped_and_speed_and_volume_apply(piper_voices, page, model):
