@@ -3,20 +3,44 @@
 from .events import Cue, Event, Suggestions, Text
 from .filter import ReplyFilter, filter_reply, without_ephemeral
 from .guard import contains_ephemeral
-from .registry import MARKERS, MOTIONS, POSE, SHOW, STATE, SUGGEST, Cast, Marker, cue_name
-from .stored import annotated, cues_in, display_text, read_stored, without_cues
+from .registry import (
+    AS,
+    MARKERS,
+    MOTIONS,
+    POSE,
+    SHOW,
+    STATE,
+    SUGGEST,
+    Actor,
+    Cast,
+    Marker,
+    cue_name,
+)
+from .stored import (
+    Part,
+    annotated,
+    cues_in,
+    display_text,
+    labelled,
+    parts_of,
+    read_stored,
+    without_cues,
+)
 
 __all__ = [
+    "AS",
     "MARKERS",
     "MOTIONS",
     "POSE",
     "SHOW",
     "STATE",
     "SUGGEST",
+    "Actor",
     "Cast",
     "Cue",
     "Event",
     "Marker",
+    "Part",
     "ReplyFilter",
     "Suggestions",
     "Text",
@@ -26,6 +50,8 @@ __all__ = [
     "cues_in",
     "display_text",
     "filter_reply",
+    "labelled",
+    "parts_of",
     "read_stored",
     "without_cues",
     "without_ephemeral",

@@ -1,10 +1,12 @@
 """Readers for the inside of a marker. Each takes characters until it says that it has ended."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from itertools import takewhile
 
 from .guard import plain
 from .registry import MAX_CUE_NAME, Marker
+from .speakers import MAX_NAME, name_key
 
 MAX_BODY = 1000  # characters kept of a marker's inside; more are read and discarded
 
@@ -121,8 +123,8 @@ class CueBody(Body):
         self.unread = space + rest
 
 
-class StateBody(Body):
-    """One that is left open ends at the next marker, or before a line that has no pair."""
+class NamingBody(Body):
+    """It may hold a name's macro. Any other marker means that it was left open."""
 
     def __init__(self, brackets: str, names: Mapping[str, str]) -> None:
         """`names` are what `{{user}}` and `{{char}}` stand for."""
@@ -136,10 +138,48 @@ class StateBody(Body):
             if macro in self._names:
                 self.text, self._inner = self.text + self._names[macro], ""
             return not any(name.startswith(macro) for name in self._names) and self.abandon()
-        if char == "\n" and not self.closed and (not self._brackets or self._prose_line()):
+        if not self.closed and self._ends_before(char):
             self._inner = char
             return self.abandon()
         return super().take(char)
+
+    def _ends_before(self, char: str) -> bool:
+        raise NotImplementedError
+
+    def abandon(self) -> bool:
+        raise NotImplementedError
+
+
+class SpeakerBody(NamingBody):
+    """One that is left open ends where its speaker's words begin."""
+
+    def __init__(self, brackets: str, names: Mapping[str, str], known: Collection[str]) -> None:
+        super().__init__(brackets, names)
+        self._known = known
+
+    def _ends_before(self, char: str) -> bool:
+        name = self.text.lstrip(" :：=\n")
+        is_wrapped = char in name[:2] or (char == "”" and "“" in name)
+        opens_speech = plain(char) in tuple('\n:["“「*') and not is_wrapped
+        return len(self.text) > 2 * MAX_NAME or (opens_speech and any(map(str.isalnum, name)))
+
+    def abandon(self) -> bool:
+        """The name is the most words that spell a known one, or a few with capitals."""
+        words = self.text.lstrip(" :：=\n").split(" ")
+        counts = (
+            n for n in range(len(words), 0, -1) if name_key(" ".join(words[:n])) in self._known
+        )
+        capitals = len([*takewhile(str.istitle, words[:3])])
+        count = next(counts, capitals or 1)
+        self.text, self.unread = " ".join(words[:count]), " ".join(words[count:]) + self._inner
+        return self._close(spare=0)
+
+
+class StateBody(NamingBody):
+    """One that is left open ends before a line that has no pair."""
+
+    def _ends_before(self, char: str) -> bool:
+        return char == "\n" and bool(not self._brackets or self._prose_line())
 
     def abandon(self) -> bool:
         prose = self._prose_line()

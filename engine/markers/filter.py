@@ -11,13 +11,24 @@ from dataclasses import dataclass
 import regex
 
 from . import openers
-from .bodies import BareListBody, Body, CueBody, InventedBody, ListBody, ReasoningBody, StateBody
+from .bodies import (
+    BareListBody,
+    Body,
+    CueBody,
+    InventedBody,
+    ListBody,
+    NamingBody,
+    ReasoningBody,
+    SpeakerBody,
+    StateBody,
+)
 from .events import Cue, Event, Suggestions
 from .guard import contains_ephemeral, plain
 from .openers import EMPTY_LIST, LINE_START, REMOVED, SENTENCE_START, SHORT_LIST
 from .options import MAX_OPTIONS, read_options
 from .output import Output
-from .registry import MARKERS, POSE, SHOW, STATE, Cast, Marker, cue_name
+from .registry import AS, MARKERS, POSE, SHOW, STATE, Cast, Marker, cue_name
+from .speakers import known_names, name_key, speaker_named
 from .state import read_changes, spelt
 from .stored import annotated, display_text
 
@@ -42,6 +53,8 @@ class ReplyFilter:
     ) -> None:
         """`after` is the stored text that this reply continues; `joined`, with no space added."""
         self._cast, self._by_model = cast, by_model
+        self._opener = openers.SCENE_OPENER if cast.actors else openers.OPENER
+        self._macros = {"{{user}}": cast.user, "{{char}}": cast.first or cast.character}
         self._held: list[_Held] = []
         self._body: Body | None = None
         self._spare_closers = 0
@@ -66,7 +79,7 @@ class ReplyFilter:
         while body := self._body:
             if isinstance(body, CueBody) and not body.closed:
                 body.abandon()
-            if isinstance(body, StateBody) and not (body.closed or cut_off):
+            if isinstance(body, NamingBody) and not (body.closed or cut_off):
                 body.abandon()
             body.closed |= isinstance(body, BareListBody) and not cut_off
             self._end_body(body)
@@ -96,7 +109,8 @@ class ReplyFilter:
             self._release()
         if self._held and self._extend(self._held[-1], char, seen):
             return
-        if seen in openers.FIRST_CHARACTERS and self._begin(char, seen):
+        may_open = seen in openers.FIRST_CHARACTERS or (self._cast.actors and seen == AS.name[0])
+        if may_open and self._begin(char, seen):
             return
         self._release()
         self._output.write(char)
@@ -120,7 +134,7 @@ class ReplyFilter:
         return False
 
     def _extend(self, held: _Held, char: str, seen: str) -> bool:
-        match = openers.OPENER.fullmatch(held.seen + seen, partial=True)
+        match = self._opener.fullmatch(held.seen + seen, partial=True)
         if match is None:
             return False
         held.written += char
@@ -133,6 +147,8 @@ class ReplyFilter:
         held = self._held.pop()
         brackets = match["brackets"] or ""
         first = match["first"] or ""
+        if self._cast.actors and self._opens_part(match):
+            return
         if match["bare_list"] and (self._output.in_code or not self._by_model):
             self._held.append(held)
             self._release()
@@ -151,9 +167,7 @@ class ReplyFilter:
             self._body = CueBody(MARKERS[match["marker"].upper()], brackets)
             self._read(first)
         elif self._cast.tracks_state and (match["state"] or match["possible_state"]):
-            self._body = StateBody(
-                brackets, {"{{user}}": self._cast.user, "{{char}}": self._cast.character}
-            )
+            self._body = StateBody(brackets, self._macros)
             self._read(_after_colon(held.written) if first else "")
         elif match["possible_state"]:
             self._held.append(held)
@@ -183,10 +197,29 @@ class ReplyFilter:
         else:
             self._mark_removal()
 
+    def _opens_part(self, match: regex.Match[str]) -> bool:
+        known = known_names(self._cast)
+        if match["speaker"]:
+            self._body = SpeakerBody(match["brackets"] or "", self._macros, known)
+            return True
+        # `{{Mara}}` and `{{Mara: "Hello."}}`
+        name = known.get(name_key(match[0].strip("{}*: ")))
+        if not (name and (match["invented"] or match["bare_cue"])):
+            return False
+        if match["invented"] or self._output.at_line_start or self._output.at_sentence_start:
+            self._output.cue(Cue(AS.name, name))
+            self._mark_removal()
+        else:
+            self._read(name)
+        return True
+
     def _end_body(self, body: Body) -> None:
         self._body = None
         if isinstance(body, CueBody):
             self._cue(body.marker, body.text)
+        elif isinstance(body, SpeakerBody) and body.closed:
+            if name := speaker_named(body.text, self._cast):
+                self._output.cue(Cue(AS.name, name))
         elif isinstance(body, StateBody) and (changes := read_changes(body.whole_pairs)):
             self._output.cue(Cue(STATE.name, spelt(changes)))
         self._mark_removal()

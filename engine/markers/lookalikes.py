@@ -10,6 +10,7 @@ _ESCAPE = "\u034f"
 _OPENING = r"(?<![\[{［｛【])[\[［【] ?(?!SUGGEST\b)(?i:suggest(?:s|ions?)?) ?"
 _REST = r"(?=[:：](?![^\]］】]{0,600}[|｜]))"
 _LOOKALIKE = re.compile(f"({_OPENING}){_REST}")
+_SPEAKER, _ESCAPED_SPEAKER = "{{AS: ", "{{AS" + _ESCAPE + ": "
 _ESCAPED = re.compile(f"({_OPENING}){_ESCAPE}{_REST}")
 
 
@@ -17,5 +18,12 @@ def escaped(text: str) -> str:
     return _LOOKALIKE.sub(rf"\1{_ESCAPE}", text)
 
 
+def without_speakers(line: str) -> str:
+    """Only a reply has parts, so in a player's line `{{AS: …}}` is text."""
+    return line.replace(_SPEAKER, _ESCAPED_SPEAKER)
+
+
 def unescaped(text: str) -> str:
-    return _ESCAPED.sub(r"\1", text) if _ESCAPE in text else text
+    if _ESCAPE not in text:
+        return text
+    return _ESCAPED.sub(r"\1", text).replace(_ESCAPED_SPEAKER, _SPEAKER)

@@ -6,7 +6,7 @@ what the filter holds back and keeps it linear.
 
 import regex
 
-from .registry import CUES, EPHEMERAL, STATE
+from .registry import AS, CUES, EPHEMERAL, STATE
 
 # The filter strips control characters from its input, so it can use them as its own signs.
 REMOVED = "\x00"  # a marker stood here
@@ -86,9 +86,23 @@ _OPENERS = {
     ],
 }
 
-OPENER = regex.compile(
-    "|".join(f"(?P<{kind}>{'|'.join(patterns)})" for kind, patterns in _OPENERS.items())
-)
+_SPEAKERS = {
+    "speaker": [
+        rf"{_TWO}(?i:{AS.name}|speaker|character)\*{{0,2}}(?P<first>[\s:=])",
+        rf"{_ONE}(?:(?i:{AS.name})[ *]{{0,4}}:|{AS.name} )",
+        rf"(?P<brackets>[(<]){AS.name} ?:",
+        rf"[{LINE_START}{SENTENCE_START}]{AS.name}:",
+    ],
+    "nothing": [rf"[{{\[<]{{1,2}} ?/ ?(?i:{AS.name}) ?(?:\}}\}}|[\]>])"],
+}
+
+
+def _any_of(*tables: dict[str, list[str]]) -> regex.Pattern[str]:
+    kinds = (each for table in tables for each in table.items())
+    return regex.compile("|".join(f"(?P<{kind}>{'|'.join(found)})" for kind, found in kinds))
+
+
+OPENER, SCENE_OPENER = _any_of(_OPENERS), _any_of(_SPEAKERS, _OPENERS)
 # What may wrap a marker, and is worth holding to see whether it does.
 WRAPPER = regex.compile(rf"([*_`]{{1,3}}|```\w{{0,12}}\s{{0,4}})({REMOVED}\s{{0,4}}){{0,3}}")
 # At the end of a reply these are markers cut short; other held text is prose.

@@ -1,5 +1,6 @@
 from .events import Cue, Event, Text
 from .guard import Guard
+from .stored import PART_GAP
 
 MAX_GAP = 64  # characters kept of one run of white space
 
@@ -66,6 +67,11 @@ class Output:
 
     def cue(self, cue: Cue) -> None:
         self._events = [*self.drain(), cue]
+
+    def begin_part(self, speaker: Cue) -> None:
+        self._text += [PART_GAP] * self._started
+        self.cue(speaker)
+        self._started, self.in_code, self._gap, self._gap_before_marker = False, False, "", ""
 
     def drain(self) -> list[Event]:
         events, self._events = self._events, []

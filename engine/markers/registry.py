@@ -10,14 +10,31 @@ MAX_CUE_NAME = 40
 
 
 @dataclass(frozen=True)
+class Actor:
+    """One of a scene's cast."""
+
+    name: str
+    pictures: tuple[str, ...] = ()
+    poses: tuple[str, ...] = ()
+    is_present: bool = True
+
+
+@dataclass(frozen=True)
 class Cast:
     """Who is in the story, and what a cue may name."""
 
-    character: str
+    character: str  # in a scene, all of their names
     user: str
     pictures: tuple[str, ...] = ()  # expressions and scenes
     poses: tuple[str, ...] = ()
     tracks_state: bool = False
+    actors: tuple[Actor, ...] = ()  # only in a scene
+    backdrops: tuple[str, ...] = ()  # the pictures that anyone in a scene may show
+    first: str = ""  # who speaks until a scene's reply names someone
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(actor.name for actor in self.actors) or (self.character,)
 
 
 @dataclass(frozen=True)
@@ -58,6 +75,12 @@ STATE = Marker(
     "names in use and the values short. An empty value removes one.",
     holds_values=True,
 )
+AS = Marker(
+    "AS",
+    "Begin each speaker's part on a new line with {{AS: name}}. Names: {choices}; Narrator, for "
+    "what none of them says or does; or a passer-by's. Never {user}.",
+    holds_values=True,
+)
 SUGGEST = Marker(
     "SUGGEST",
     "End every reply with {{SUGGEST: … | … | …}}: three short, different things {user} could say "
@@ -66,7 +89,7 @@ SUGGEST = Marker(
     aliases=("SUGGESTS", "SUGGESTION", "SUGGESTIONS"),
 )
 
-MARKERS = {marker.name: marker for marker in (SHOW, POSE, STATE, SUGGEST)}
+MARKERS = {marker.name: marker for marker in (AS, SHOW, POSE, STATE, SUGGEST)}
 CUES = tuple(marker for marker in MARKERS.values() if marker.choices)
 EPHEMERAL = tuple(marker for marker in MARKERS.values() if marker.ephemeral)
 

@@ -2,14 +2,25 @@
 
 import re
 from collections.abc import Iterable, Iterator
+from typing import NamedTuple
 
 from .events import Cue, Event, Text
-from .lookalikes import unescaped
-from .registry import CUES, MARKERS, STATE
+from .lookalikes import unescaped, without_speakers
+from .registry import AS, CUES, MARKERS, STATE
 
 MAX_NESTING = 4
-_NAMES = "|".join(marker.name for marker in (*CUES, STATE))
-_CUE = re.compile(rf"\{{\{{({_NAMES}): ((?<={STATE.name}: )[^{{}}\n]+|\w+)\}}\}}")
+PART_GAP = "\n\n"
+_NAMES = "|".join(marker.name for marker in (*CUES, STATE, AS))
+_IN_WORDS = rf"(?:(?<={STATE.name}: )|(?<={AS.name}: ))[^{{}}\n]+"
+_CUE = re.compile(rf"\{{\{{({_NAMES}): ({_IN_WORDS}|\w+)\}}\}}")
+_SPEAKER = re.compile(rf"\{{\{{{AS.name}: ([^{{}}\n]+)\}}\}}")
+
+
+class Part(NamedTuple):
+    """What one speaker says of a reply."""
+
+    speaker: str  # empty where the reply names nobody
+    text: str  # as stored
 
 
 def annotated(events: Iterable[Event]) -> str:
@@ -39,8 +50,27 @@ def display_text(stored: str) -> str:
 def without_cues(line: str) -> str:
     """A player's line as it is stored. In a cue, words would reach the model and no one else."""
     for _ in range(MAX_NESTING):
-        line = display_text(line)
-    return _CUE.sub(lambda cue: cue[0].strip("{}"), line)
+        line = display_text(without_speakers(line))
+    return _CUE.sub(lambda cue: cue[0].strip("{}"), without_speakers(line))
+
+
+def parts_of(stored: str, host: str = "") -> list[Part]:
+    """There is always at least one. What comes before any name is the `host`'s."""
+    before, *named = _SPEAKER.split(stored)
+    parts = [Part(name, text.strip()) for name, text in zip(named[::2], named[1::2], strict=True)]
+    if not parts:
+        return [Part(host, before)]
+    return [Part(host, before.strip())] * bool(before.strip()) + parts
+
+
+def joined(parts: Iterable[Part]) -> str:
+    return PART_GAP.join(AS.spell(name) * bool(name) + text for name, text in parts)
+
+
+def labelled(stored: str, host: str = "") -> str:
+    """`display_text`, with each part after its speaker's name."""
+    shown = ((name, display_text(text)) for name, text in parts_of(stored, host))
+    return PART_GAP.join(f"{name}: " * bool(name) + text for name, text in shown if text)
 
 
 def cues_in(stored: str) -> list[Cue]:

@@ -1,7 +1,7 @@
 """A prompt's four parts, in the order of how rarely they change. See docs/cost.md."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Literal
 
@@ -22,10 +22,20 @@ class Said:
     role: Role
     text: str
     lore: tuple[str, ...] = ()
+    absence: str = ""  # who in a scene did not hear it
 
     @property
     def block(self) -> str:
-        return BLOCK_GAP.join([*map(_lore_block, self.lore), self.text])
+        return BLOCK_GAP.join(
+            [*filter(None, [self.absence]), *map(_lore_block, self.lore), self.text]
+        )
+
+    @property
+    def turns(self) -> tuple[tuple[Role, str], ...]:
+        """A model would copy a mark that it saw in its own replies."""
+        if self.absence and self.role == "assistant":
+            return ("user", self.absence), (self.role, replace(self, absence="").block)
+        return ((self.role, self.block),)
 
     @property
     def tokens(self) -> int:
@@ -57,9 +67,9 @@ class Prompt:
     def messages(self) -> tuple[ChatMessage, ...]:
         """Memory and history as strictly alternating messages. The tail is not among them."""
         messages = [ChatMessage("user", (self.memory or OPENING,))]
-        for said in self.history:
-            earlier = messages.pop().blocks if said.role == messages[-1].role else ()
-            messages.append(ChatMessage(said.role, (*earlier, said.block)))
+        for role, block in (turn for said in self.history for turn in said.turns):
+            earlier = messages.pop().blocks if role == messages[-1].role else ()
+            messages.append(ChatMessage(role, (*earlier, block)))
         return tuple(messages)
 
     @property

@@ -10,7 +10,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
-from engine.markers.registry import MARKERS
+from engine.markers.registry import AS, MARKERS
 
 from .template_code import without_code
 
@@ -29,6 +29,7 @@ CARD_FIELDS = ("description", "personality", "scenario")
 
 _BRACES = re.compile(r"(\{\{(?!\{)|\}\})")
 _ANGLE_NAME = re.compile(r"<(bot|char|user)>", re.I)
+_OWN_NAME = re.compile(r"\{\{\s*char\s*\}\}|<(?:bot|char)>", re.I)
 _CALL = re.compile(
     r"\s*#?(//|/if|time_utc[+-]\d+|[a-z_]+)(?:(\s*::?|\s+|(?<=//))(.*))?", re.I | re.S
 )
@@ -55,6 +56,7 @@ class Macros:
     pronouns: str = "they"
     card: Mapping[str, str] = field(default_factory=dict)  # its CARD_FIELDS
     variables: Mapping[str, str] = field(default_factory=dict)
+    group: str = ""  # a scene's names
 
     def expand(self, text: str, *, original: str = "", for_scanning: bool = False) -> str:
         """`original` is what `{{original}}` brings back. Scanning keeps `{{hidden_key}}` text."""
@@ -82,7 +84,8 @@ class Macros:
         now = self.moment.astimezone(UTC)
         character = re.sub("[{}]", "", self.character)
         return {
-            **dict.fromkeys(("char", "group", "charifnotgroup", "groupnotmuted"), character),
+            "char": character,
+            **dict.fromkeys(("group", "charifnotgroup", "groupnotmuted"), self.group or character),
             **dict.fromkeys(("user", "notchar"), re.sub("[{}]", "", self.user)),
             **dict(zip(PRONOUN_MACROS, PRONOUNS[self.pronouns], strict=True)),
             "newline": "\n",
@@ -95,6 +98,11 @@ class Macros:
             "isotime": f"{now.hour:02}:{now.minute:02}",
             "isodate": now.date().isoformat(),
         }
+
+
+def with_own_name(text: str, name: str) -> str:
+    """For one character's text, which will be expanded along with others'."""
+    return _OWN_NAME.sub(lambda _macro: name, text)
 
 
 def unworkable(texts: Iterable[str]) -> list[str]:
@@ -163,7 +171,8 @@ class _Expansion:
         if (result := self._call(name, argument, joint)) is not None:
             return result
         # `{{current place}}` is a blank for the model to fill in, and no macro.
-        is_marker = any(name.upper() in marker.spellings for marker in MARKERS.values())
+        markers = (marker for marker in MARKERS.values() if marker is not AS or self._macros.group)
+        is_marker = any(name.upper() in marker.spellings for marker in markers)
         if self._removes and not is_marker and (joint or not argument or name in _SPACED):
             self.removed[call[1]] = None
             return ""

@@ -3,7 +3,8 @@
 import re
 from collections.abc import Iterator
 
-from engine.markers import display_text
+from engine.markers import display_text, parts_of
+from engine.markers.stored import PART_GAP
 from engine.prompt.tokens import estimate_tokens
 from engine.tags import Code, Words, pieces_of
 
@@ -20,7 +21,18 @@ _SENTENCE = re.compile(
 
 def words_of(stored: str) -> str:
     """What a reader saw. Passages are places in this."""
-    text = display_text(stored)
+    return PART_GAP.join(words for _speaker, _start, words in spoken_in(stored))
+
+
+def spoken_in(stored: str) -> Iterator[tuple[str, int, str]]:
+    """Each part's speaker, its place in `words_of`, and its words. No passage spans two."""
+    start = 0
+    for speaker, text in parts_of(stored):
+        yield speaker, start, (words := _untagged(display_text(text)))
+        start += len(words) + len(PART_GAP)
+
+
+def _untagged(text: str) -> str:
     if "<" not in text:
         return text
     pieces = pieces_of(text)

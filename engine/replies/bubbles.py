@@ -25,7 +25,7 @@ _FRAGMENT = regex.compile(
     r"(?:[,;:，、：(（]|\s(?:the|an?|my|your|our|their|and|or|but|because)\s?[.!?]?)[\s*]*$"
     r"|^\W*[A-Za-z]\W*$|^[,;:.，、。]\s?\w|\ufffd"
 )
-_SCAFFOLDING = regex.compile(r"\{\{|\}\}|\b(?:SUGGEST|SHOW:|POSE:)")
+_SCAFFOLDING = regex.compile(r"\{\{|\}\}|\b(?:SUGGEST|SHOW:|POSE:|AS:)")
 _PLACEHOLDER = regex.compile(
     r"(?:(?:your|first|second|third|short) (?:option|reply|line|response|suggestion)(?: here)?"
     r"|(?:option|suggestion) (?:one|two|three|here))"
@@ -95,11 +95,12 @@ def _is_copied(text: str, moment: Moment) -> bool:
 
 def _is_the_characters(option: str, cast: Cast) -> bool:
     """It is the character's line or deed, or speaks to the player or of them."""
-    text, character, user = option.casefold(), cast.character.casefold(), cast.user.casefold()
-    if character == user or user in ("you", "i", "me", "你", "我"):
+    text, names = option.casefold().lstrip("*"), [name.casefold() for name in cast.names]
+    if cast.user.casefold() in (*names, "you", "i", "me", "你", "我"):
         return False
-    rest = text.lstrip("*").removeprefix(character)
-    if rest != text.lstrip("*") and _IN_THIRD_PERSON.match(rest):
+    if any(
+        text.startswith(name) and _IN_THIRD_PERSON.match(text, len(name)) for name in names if name
+    ):
         return True
     before, named, after = option.partition(cast.user) if cast.user else ("", "", "")
     if not named or after[:1].isalpha() or before.endswith("me, "):
@@ -110,7 +111,7 @@ def _is_the_characters(option: str, cast: Cast) -> bool:
 
 
 def _scripts(text: str, cast: Cast) -> set[int | None]:
-    for name in filter(None, (cast.character, cast.user)):
+    for name in filter(None, (*cast.names, cast.user)):
         text = text.replace(name, " ")
     return {run.lastindex for run in _SCRIPT.finditer(text)}
 

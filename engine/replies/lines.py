@@ -2,7 +2,7 @@
 
 import re
 
-from engine.markers import Cast, Text
+from engine.markers import Actor, Cast, Cue, Text, annotated, display_text, parts_of
 
 from .reader import Reading, ReplyReader
 
@@ -21,8 +21,11 @@ def line_grammar(language: str) -> str:
 
 def read_line(answer: str, cast: Cast, *, is_cut_off: bool) -> str:
     """As a reply is read, with the two parts changed over: no label, marker or other speaker."""
-    reader = ReplyReader(Reading(Cast(character=cast.user, user=cast.character)))
+    others = tuple(Actor(actor.name, is_present=False) for actor in cast.actors)
+    actors = (Actor(cast.user), *others) if others else ()
+    reader = ReplyReader(Reading(Cast(character=cast.user, user=cast.character, actors=actors)))
     events = reader.feed(answer) + reader.finish(cut_off=is_cut_off)
-    line = "".join(event.text for event in events if isinstance(event, Text)).strip()
+    written = annotated(event for event in events if isinstance(event, Text | Cue))
+    line = display_text(parts_of(written)[0].text)
     whole = _LAST_SENTENCE_END.match(line) if is_cut_off else None
     return whole[0] if whole else line

@@ -1,13 +1,14 @@
-"""A reply's stages, in order: control tokens, the seam, markers, and the character's own part."""
+"""A reply's stages, in order: control tokens, the seam, markers, the story, and a scene's parts."""
 
 from collections.abc import Iterable, Set
 from dataclasses import dataclass, replace
 
-from engine.markers import Cast, Event, ReplyFilter, Suggestions, display_text
+from engine.markers import AS, Cast, Event, ReplyFilter, Suggestions, display_text, parts_of
 from engine.providers import Model, Outcome, Request, quirks
 from engine.providers.client import note_thinking
 
 from .control import ControlFilter, Signal
+from .parts import PartsFilter
 from .seam import Seam, words_in
 from .story import StoryFilter
 
@@ -64,7 +65,7 @@ class ReplyReader:
     @property
     def is_over(self) -> bool:
         """The story has ended, and the model is read on only for its list."""
-        return self._story.ran_on or self._has_ended
+        return self._story.ran_on or self._has_ended or bool(self._parts and self._parts.ran_on)
 
     def feed(self, chunk: str) -> list[Event | Retraction]:
         return self._read(self._control.feed(chunk))
@@ -79,9 +80,14 @@ class ReplyReader:
         before = display_text(reading.after)
         self._seam = None
         if before and not reading.verbatim:
-            self._seam = Seam(before, reading.known_words, unfinished=reading.unfinished)
+            speaker = parts_of(reading.after)[-1].speaker
+            opener = AS.spell(speaker) if speaker else ""
+            self._seam = Seam(
+                before, reading.known_words, unfinished=reading.unfinished, opener=opener
+            )
         self._markers = ReplyFilter(reading.cast, reading.after, joined=True, by_model=True)
         self._story = StoryFilter(reading.cast, before, mid_line=reading.verbatim)
+        self._parts = PartsFilter(reading.cast, reading.after) if reading.cast.actors else None
         self._options: tuple[str, ...] = ()
         self._has_ended = False
 
@@ -107,18 +113,22 @@ class ReplyReader:
         lifted = self._markers.feed(line)
         if self.is_over:
             return []
-        events = self._story.feed(lifted)
+        events = self._in_parts(self._story.feed(lifted))
         # A list from before the story's end is its own. A later one answers lines that are dropped.
         if line.endswith("\n") and not self.is_over:
             self._options = self._markers.options
         return events
+
+    def _in_parts(self, events: list[Event]) -> list[Event]:
+        return self._parts.feed(events) if self._parts else events
 
     def _end_turn(self, *, cut_off: bool) -> list[Event]:
         held = self._seam.finish() if self._seam else ""
         events = [e for line in held.splitlines(keepends=True) for e in self._read_line(line)]
         lifted = self._markers.finish(cut_off=cut_off)
         if not self._has_ended:
-            events += self._story.feed(lifted) + self._story.finish()
+            events += self._in_parts(self._story.feed(lifted) + self._story.finish())
+            events += self._parts.finish() if self._parts else []
         lists = (event.options for event in lifted if isinstance(event, Suggestions))
         last = next(lists, ())
         self._options = (self.is_over and self._options) or last

@@ -22,7 +22,11 @@ def words_in(text: str) -> frozenset[str]:
 
 
 class Seam:
-    def __init__(self, before: str, known_words: Set[str], *, unfinished: bool) -> None:
+    def __init__(
+        self, before: str, known_words: Set[str], *, unfinished: bool, opener: str = ""
+    ) -> None:
+        """`opener` is the marker of the part that it continues, which a model may write again."""
+        self._opener = opener
         self._before, self._known, self._unfinished = before, known_words, unfinished
         end = before[-OVERLAP_WINDOW:]
         least = 3 if unfinished else 20  # bytes; a finished reply may be echoed on purpose
@@ -35,8 +39,10 @@ class Seam:
         if self._held is None:
             return chunk
         self._held += chunk
+        if self._opener and self._held.lstrip().startswith(self._opener):
+            self._held, self._opener = self._held.lstrip().removeprefix(self._opener), ""
         new = self._held.lstrip(_TRAILING_OFF)
-        undecided = any(ending.startswith(new) for ending in self._endings) or not new
+        undecided = any(start.startswith(new) for start in (*self._endings, self._opener))
         in_first_word = self._unfinished and new.isalpha() and not _UNSPACED.search(new)
         waits = (undecided or in_first_word) and len(self._held) <= 2 * OVERLAP_WINDOW
         return "" if waits else self.finish()

@@ -6,13 +6,13 @@ from functools import lru_cache
 
 import regex
 
-from engine.markers import SUGGEST, Cast, Cue, Event, Text
+from engine.markers import AS, SUGGEST, Cast, Cue, Event, Text
 from engine.markers.guard import plain
 from engine.markers.output import Output
-from engine.prompt import directions, layout, wording
+from engine.markers.speakers import ANY_PLAYER
+from engine.prompt import directions, layout, scene, wording
 
 _LABELS = ("{}:", "**{}:**", "**{}**:", "*{}:*", "*{}*:", "[{}]:", "###{}:")
-_ANY_PLAYER = ("user", "you", "用户", "你")
 _NEW_EXAMPLE = ("<start>", "###instruction:", "###input:")
 _INVENTED_CUE = regex.compile(r"\{\{\w{1,40}\}\}")
 _CLOSER = regex.compile(r"\}\}")  # of a marker that was never opened
@@ -29,6 +29,7 @@ def _key(text: str) -> str:
 # The last is what remains of a reminder that holds a marker, once the marker has been lifted.
 _ECHOES = tuple(map(_key, (*wording.REPLY_ASIDES, layout.OPENING, layout.RESUMING, "[End with]")))
 _DIRECTION = regex.compile(regex.escape(_key(directions.OPENER)) + r"[^\]]*\]")
+_ABSENCE = regex.compile(regex.escape(_key(scene.ABSENCE)) + r"[^\]]*\]")
 
 
 @lru_cache(maxsize=1024)
@@ -46,8 +47,11 @@ class StoryFilter:
         self.ran_on = False  # into the player's lines, so the reply is over
         self._output = Output(after, joined=True)
         self._own = _labels(cast.character, _first_name(cast.character, cast.user))
-        players = _labels(cast.user, _first_name(cast.user, cast.character), *_ANY_PLAYER)
+        players = _labels(cast.user, _first_name(cast.user, cast.character), *ANY_PLAYER)
         self._others = (*(label for label in players if label not in self._own), *_NEW_EXAMPLE)
+        self._asides = [_DIRECTION]
+        if cast.actors:  # whose labels `PartsFilter` reads
+            self._own, self._others, self._asides = (), _NEW_EXAMPLE, [_DIRECTION, _ABSENCE]
         reminder = _key(wording.reminder(cast))
         # The marker filter has already taken the marker's name out of an exact copy.
         copies = (reminder, reminder.replace(_key(f"{SUGGEST.name} marker"), ""))
@@ -64,6 +68,11 @@ class StoryFilter:
             if isinstance(event, Text):
                 for piece in _PIECES.findall(event.text):
                     self._read(piece)
+            elif isinstance(event, Cue) and event.marker == AS.name and not self.ran_on:
+                held, self._held = self._held, ""
+                self._write(held)
+                self._is_skipping = False
+                self._output.cue(event)
             elif isinstance(event, Cue) and not (self.ran_on or self._is_skipping):
                 self._output.cue(event)
         return self._output.drain()
@@ -100,7 +109,7 @@ class StoryFilter:
             self._held, self._at_line_start = "", False
             self.ran_on, self._is_skipping = self._has_text, not self._has_text
             return
-        patterns = (_INVENTED_CUE, _PLACEHOLDERS, _DIRECTION, *[_CLOSER] * (not self._has_brace))
+        patterns = (_INVENTED_CUE, _PLACEHOLDERS, *self._asides, *[_CLOSER] * (not self._has_brace))
         patterns = () if self._output.in_code else patterns
         matches = [m for pattern in patterns if (m := pattern.fullmatch(key, partial=True))]
         is_own_label = opens_line and key in self._own

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from engine.markers import Cue, Event, Text
+from engine.markers import AS, Cue, Event, Text
 from engine.tags import BLOCKS, INLINE, Piece, Tag, TagReader, Words
 
 from .speakable import speakable
@@ -57,7 +57,9 @@ class SentenceSplitter:
             if isinstance(event, Text):
                 self._read(self._tags.feed(event.text))
             elif isinstance(event, Cue):
-                if self._stopped():
+                if event.marker == AS.name:
+                    self._end_the_part()
+                elif self._stopped():
                     self._end()
                 self._cues.append(event)
         # Waiting for the next token to confirm a plain ending would delay the voice by a token.
@@ -168,6 +170,12 @@ class SentenceSplitter:
             # A Chinese character takes about as long to say as three letters.
             return len(text.encode()) >= (LONGEST if self._spoken else FIRST_CLAUSE_AFTER)
         return False
+
+    def _end_the_part(self) -> None:
+        """Nothing that one speaker left open goes on into the next one's part."""
+        self._read(self._tags.feed("", is_last=True))
+        self._tags, self._quiet_tags = TagReader(), []
+        self._take("\n")
 
     def _end_the_opening(self) -> None:
         """Someone is waiting in silence, so even "Well," is worth saying by itself."""

@@ -1,0 +1,133 @@
+"""Cuts a scene's reply into parts, each of which begins with its speaker's marker."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import lru_cache
+
+import regex
+
+from engine.markers import AS, MOTIONS, STATE, Actor, Cast, Cue, Event, Text, filter_reply
+from engine.markers.guard import plain
+from engine.markers.output import Output
+from engine.markers.speakers import known_names, name_key
+from engine.markers.stored import annotated, display_text, parts_of
+
+MAX_LABEL = 120  # characters that wait to become one
+
+
+@lru_cache(maxsize=1024)
+def _label_of(keys: tuple[str, ...]) -> regex.Pattern[str]:
+    name = f"(?P<name>{'|'.join(map(regex.escape, keys))})"
+    manner = r" ?(?P<manner>\([^()\n]{1,40}\))? ?"
+    forms = (
+        rf"(?:[#>-]{{1,4}} ?)?{name}{manner}:",
+        rf"(?P<mark>\*\*?|__){name}(?:{manner}:(?P=mark)|(?P=mark){manner}:)",
+        rf"\[{name}\]",
+    )
+    return regex.compile("|".join(forms))
+
+
+class PartsFilter:
+    def __init__(self, cast: Cast, after: str = "", *, by_model: bool = True) -> None:
+        """From a model, a part is dropped if it is the player's, or its speaker's not there."""
+        self.ran_on = False  # into the player's lines a second time, so the reply is over
+        self._cast, self._by_model = cast, by_model
+        self._actors = {actor.name: actor for actor in cast.actors}
+        self._names = {
+            key: name
+            for key, name in known_names(cast).items()
+            if by_model or name != cast.user or name in self._actors
+        }
+        self._label = _label_of(tuple(self._names))
+        self._output = Output(display_text(after), joined=True)
+        self._heard = parts_of(after, cast.names[0])[-1].speaker if after else ""
+        self._named = self._heard or cast.first or cast.names[0]
+        self._is_dropping = self._has_dropped_player = False
+        self._at_line_start = self._is_wordless = not after
+        self._held = ""
+        self._cues: list[Cue] = []  # they wait for their part's first word
+
+    def feed(self, events: Iterable[Event]) -> list[Event]:
+        for event in events:
+            if isinstance(event, Text):
+                for char in event.text:
+                    self._take(char)
+            elif isinstance(event, Cue) and event.marker == AS.name:
+                self._release()
+                self._turn_to(event.name)
+            elif isinstance(event, Cue) and not self.ran_on:
+                self._cues += [event] * (not self._is_dropping or event.marker == STATE.name)
+                if not (self._is_wordless or self._held):
+                    self._give_cues()
+        return self._output.drain()
+
+    def finish(self) -> list[Event]:
+        self._release()
+        if self._heard:
+            self._give_cues()
+        return self._output.drain()
+
+    def _take(self, char: str) -> None:
+        may_begin = self._at_line_start and not (char.isspace() or self._output.in_code)
+        if not (self._held or may_begin):
+            return self._write(char)
+        self._held += char
+        seen = "".join(map(plain, self._held))
+        label = self._label.fullmatch(seen.casefold(), partial=True)
+        if label is None or len(self._held) > MAX_LABEL:
+            self._release()
+        elif not label.partial:
+            self._held = ""
+            self._turn_to(self._names[label["name"]])
+            if label["manner"]:
+                for each in f"*{seen[seen.rindex('(') + 1 : seen.rindex(')')]}* ":
+                    self._write(each)
+                self._output.close_gap()
+
+    def _release(self) -> None:
+        held, self._held = self._held, ""
+        for char in held:
+            self._write(char)
+
+    def _turn_to(self, name: str) -> None:
+        actor = self._actors.get(name)
+        is_player = self._by_model and name == self._cast.user and not actor
+        self.ran_on |= is_player and self._has_dropped_player and not self._is_dropping
+        self._has_dropped_player |= is_player and bool(self._heard)
+        self._is_dropping = is_player or bool(self._by_model and actor and not actor.is_present)
+        self._named, self._at_line_start, self._is_wordless = name, True, True
+        self._output.close_gap()
+
+    def _write(self, char: str) -> None:
+        if char.isspace():
+            self._at_line_start |= char == "\n"
+        elif self._is_wordless and plain(char) == ":":  # after a marker, or a name in brackets
+            return
+        else:
+            self._at_line_start = self._is_wordless = False
+        if self._is_dropping or self.ran_on:
+            return
+        if not char.isspace():
+            if self._named != self._heard:
+                self._heard = self._named
+                self._output.begin_part(Cue(AS.name, self._named))
+            self._give_cues()
+        self._output.write(char)
+
+    def _give_cues(self) -> None:
+        actor = self._actors.get(self._heard)
+        own = (*actor.pictures, *actor.poses, *MOTIONS) if actor else ()
+        for cue in self._cues:
+            if cue.marker == STATE.name or cue.name in (*own, *self._cast.backdrops):
+                self._output.cue(cue)
+        self._cues.clear()
+
+
+def parted(written: str, cast: Cast, walk_ons: Iterable[str] = ()) -> str:
+    """What a person wrote for a scene, as it is stored. `walk_ons` may have labels too."""
+    new = (
+        Actor(name) for name in dict.fromkeys(walk_ons) if name_key(name) not in known_names(cast)
+    )
+    cast = replace(cast, actors=(*cast.actors, *new))
+    parts = PartsFilter(cast, by_model=False)
+    return annotated(parts.feed(filter_reply(written, cast)) + parts.finish())
