@@ -1,7 +1,7 @@
 """Who may see which character. A refusal is a 404, so it does not say what exists."""
 
 from django.core.management import CommandError
-from django.db.models import Q, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils.translation import gettext as _
 
@@ -9,25 +9,39 @@ from accounts.access import TERMINAL_USERNAME
 from accounts.models import SiteSettings, User
 from common.refusal import Refusal
 
-from .models import Character, Offer, Picture
+from .models import Character, Offer, Picture, Role, Scene
+from .models.scene import LEAST_CAST
 
 MAX_PRIVATE = 5000
 
 
 def playable(user: User) -> QuerySet[Character]:
     """Those the user may start a story with."""
+    return Character.objects.filter(_offered_to(user)).defer("card")
+
+
+def playable_scenes(user: User) -> QuerySet[Scene]:
+    """Those whose whole cast the user may play."""
+    cast = playable(user).exclude(status=Character.Status.RETIRED)
+    barred = Role.objects.exclude(character__in=cast).values("scene")
+    sizes = Role.objects.order_by().values("scene").annotate(size=Count("pk"))
+    whole = sizes.filter(size__gte=LEAST_CAST).values("scene")
+    return Scene.objects.filter(_offered_to(user), pk__in=whole).exclude(pk__in=barred)
+
+
+def _offered_to(user: User) -> Q:
     states = [Character.Status.PUBLISHED]
     if user.has_perm("characters.change_character"):
         states.append(Character.Status.DRAFT)
-    found = Character.objects.filter(Q(owner=None, status__in=states) | Q(owner=user)).defer("card")
-    return found if sees_mature(user) else found.filter(is_mature=False)
+    offered = Q(owner=None, status__in=states) | Q(owner=user)
+    return offered if sees_mature(user) else offered & Q(is_mature=False)
 
 
 def sees_mature(user: User) -> bool:
     return user.wants_mature and SiteSettings.load().mature_characters
 
 
-def is_veiled(character: Character, user: User) -> bool:
+def is_veiled(character: Character | Scene, user: User) -> bool:
     """Mature, for someone who may not see that. Editors can still try what they are drafting."""
     if not character.is_mature or sees_mature(user):
         return False
@@ -77,7 +91,8 @@ def access_character(user: User, slug: str) -> Character:
 
 def access_picture(user: User, pk: int) -> Picture:
     # A retired character's pictures stay visible to those who have a story with it.
-    played = Q(character__conversations__owner=user)
+    cast = Character.objects.filter(memberships__conversation__owner=user)
+    played = Q(character__conversations__owner=user) | Q(character__in=cast)
     if not sees_mature(user):
         played &= Q(character__is_mature=False)
     visible = Q(character__in=playable(user)) | Q(character__owner=user) | played

@@ -22,10 +22,12 @@ class CharactersConfig(AppConfig):
 
 def _after_migrate(plan: Any = (), **kwargs: Any) -> None:
     """Starters come with the first migrate only, so one that an admin deletes stays deleted."""
-    from .starters import add_newer_art, add_starters
+    from .starters import add_newer_art, add_starter_scene, add_starters
 
     applied = {(m.app_label, m.name) for m, backwards in plan or () if not backwards}
     if ("characters", "0001_initial") in applied:
         add_starters()
     elif ("characters", "0011_overlays") in applied:
         add_newer_art()
+    if ("characters", "0013_scenes") in applied:
+        add_starter_scene()

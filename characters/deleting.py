@@ -8,10 +8,10 @@ from .models import Character
 
 
 def delete_private(character: Character) -> None:
-    """With its stories, which are all its owner's."""
+    """With its stories, which are all its owner's. A scene goes on without it."""
     if character.conversations.filter(is_locked=True).exists():
         raise Refusal(_("A moderator has locked a story with this character, so it must stay."))
     about_to_delete.send(Character, instance=character)
     with transaction.atomic():
-        character.conversations.all().delete()  # any begun meanwhile
+        character.conversations.filter(is_scene=False).delete()  # any begun meanwhile
         character.delete()

@@ -16,6 +16,7 @@ from .models import Character
 
 HISTORY_SHARE, HISTORY_TOKENS = 0.25, 4000  # the smaller of these is kept for the story itself
 OUR_TOKENS = 300  # instructions, marker rules and the reminder
+SCENE_TOKENS = 150  # what a scene's rules add
 LINE_TOKENS = 300  # what a keyed entry must leave for the line that calls it up
 NAMED = 5
 
@@ -31,6 +32,8 @@ class Fit:
     entries: Sequence[Lore]
     window: int
     reply_tokens: int
+    others: Sequence[Character] = ()  # the rest of a scene's cast
+    setting: str = ""
 
     @cached_property
     def kept(self) -> list[Lore]:
@@ -66,6 +69,8 @@ class Fit:
         notes = []
         if self.spare <= 0:
             note = _("The character alone is too large for the model's %(window)s tokens.")
+            if self.others:
+                note = _("This cast is too large for the model's %(window)s tokens.")
             notes.append(self._with_window(note, (), certain))
         elif left_out := [entry for entry in constant if entry.id not in kept]:
             note = _(
@@ -102,10 +107,12 @@ class Fit:
 
     @cached_property
     def _persona_tokens(self) -> int:
-        return OUR_TOKENS + self._tokens_of(_HEAD + _TAIL)
+        ours = OUR_TOKENS + SCENE_TOKENS * bool(self.others) + estimate_tokens(self.setting)
+        return ours + self._tokens_of(_HEAD + _TAIL)
 
     def _tokens_of(self, names: Iterable[str]) -> int:
-        return sum(estimate_tokens(without_code(getattr(self.character, n))) for n in names)
+        texts = (getattr(each, name) for each in (self.character, *self.others) for name in names)
+        return sum(estimate_tokens(without_code(text)) for text in texts)
 
     def _room(self, window: int) -> int:
         history = min(int(window * HISTORY_SHARE), HISTORY_TOKENS)

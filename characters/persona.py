@@ -69,7 +69,8 @@ def persona_of(
 
 def fitted_persona(fit: Fit) -> wording.Persona:
     character, texts = fit.character, tuple(entry.content for entry in fit.kept)
-    if scripts := tuple(character.scripts_for(Place.LORE)):
+    everyone = (character, *fit.others)
+    if scripts := tuple(script for each in everyone for script in each.scripts_for(Place.LORE)):
         texts = rewritten(scripts, texts)
     kept = list(zip(fit.kept, texts, strict=True))
     shallow = (text for entry, text in kept if entry.is_shallow)

@@ -12,11 +12,11 @@ from hypothesis import settings as hypothesis_settings
 
 from accounts import roles
 from accounts.models import User
-from characters.models import Character, Voice
+from characters.models import Character, Lorebook, Scene, Voice
 from characters.starters import add_starters
 from common.database import in_database
 from conversations.models import Turn
-from conversations.stories.opening import open_conversation
+from conversations.stories.opening import open_conversation, open_scene
 from engine import hub
 from engine.hearing import whisper
 from engine.local import catalogue
@@ -71,6 +71,8 @@ def _delete_rows(operations, style, tables, **options):
 @pytest.fixture(scope="session")
 def django_db_setup(django_db_setup, django_db_blocker):
     with django_db_blocker.unblock():  # tests ask for the starters when they want them
+        Scene.objects.all().delete()
+        Lorebook.objects.filter(home=None).delete()
         Character.objects.all().delete()
         Voice.objects.all().delete()
     with pytest.MonkeyPatch.context() as patch:
@@ -142,6 +144,17 @@ def mara(transactional_db):
 @pytest.fixture
 def conversation(player, mara):
     return open_conversation(player, mara)
+
+
+@pytest.fixture
+def tobin(mara):
+    return Character.objects.get(slug="tobin")
+
+
+@pytest.fixture
+def scene(player, mara, tobin):
+    """A story with both, which opens with Mara's greeting."""
+    return open_scene(player, [mara, tobin])
 
 
 def download_or_skip(group, install, *arguments):

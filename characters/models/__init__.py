@@ -3,6 +3,7 @@ from .history import Attachment, LooseFile, Revision
 from .lore import Lorebook, LoreEntry
 from .offer import Offer
 from .player import PlayerPersona
+from .scene import Role, Scene
 from .voice import Voice
 
 __all__ = [
@@ -16,5 +17,7 @@ __all__ = [
     "Picture",
     "PlayerPersona",
     "Revision",
+    "Role",
+    "Scene",
     "Voice",
 ]

@@ -251,12 +251,20 @@ class Greeting(models.Model):
         return self.text[:40]
 
     def clean(self) -> None:
-        if len(self.options) > MAX_OPTIONS or any(len(o) > MAX_OPTION_LENGTH for o in self.options):
-            raise ValidationError({"opening_lines": _("At most three lines of 200 characters.")})
+        check_opening_lines(self.options)
 
     @property
     def options(self) -> list[str]:
-        return [line.strip() for line in self.opening_lines.splitlines() if line.strip()]
+        return opening_options(self.opening_lines)
+
+
+def opening_options(written: str) -> list[str]:
+    return [line.strip() for line in written.splitlines() if line.strip()]
+
+
+def check_opening_lines(options: list[str]) -> None:
+    if len(options) > MAX_OPTIONS or any(len(option) > MAX_OPTION_LENGTH for option in options):
+        raise ValidationError({"opening_lines": _("At most three lines of 200 characters.")})
 
 
 def picture_path(instance: models.Model, filename: str) -> str:

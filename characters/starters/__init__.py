@@ -9,7 +9,7 @@ from django.db import transaction
 from PIL import Image
 
 from characters.files import read
-from characters.models import Character, Picture, Voice
+from characters.models import Character, Picture, Scene, Voice
 from characters.models.character import laid_over
 
 STARTERS = ("mara", "tobin", "qinghe")
@@ -29,6 +29,21 @@ def add_starters() -> None:
             character.lore.create(**entry)
         _add_pictures(character, [folder / f"{scene}.webp"])  # the first is where it opens
         _add_pictures(character, sorted(folder.glob("*.webp")))
+
+
+@transaction.atomic
+def add_starter_scene() -> None:
+    """Unless an editor has deleted one of its cast."""
+    fields = tomllib.loads(Path(__file__).with_name("scene.toml").read_text("utf-8"))
+    slugs, lore = fields.pop("cast"), fields.pop("lore")
+    cast = Character.objects.filter(owner=None).in_bulk(slugs, field_name="slug")
+    if len(cast) == len(slugs):
+        scene = Scene.objects.create(**fields)
+        book = scene.lorebooks.create(name=scene.name)
+        for slug in slugs:
+            scene.roles.create(character=cast[slug])
+        for entry in lore:
+            book.entries.create(**entry)
 
 
 @transaction.atomic

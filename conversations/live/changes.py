@@ -38,6 +38,10 @@ class Change:
     def silence(self) -> None:
         silence(self.conversation)
 
+    def recast(self) -> None:
+        """Sockets read the story's voices again."""
+        publish_after_commit(conversation_group(self.conversation.pk), {"type": "recast"})
+
     def _announce(self) -> None:
         first = min([self._from_depth, *self._depths])
         is_one = len(self._depths) == 1 and self._from_depth == NO_MESSAGES

@@ -1,3 +1,4 @@
+from .cast import Member
 from .clip import Clip
 from .ledger import ModelRequest
 from .library import KeptFile, Move
@@ -14,6 +15,7 @@ __all__ = [
     "Cut",
     "FiredLore",
     "KeptFile",
+    "Member",
     "Message",
     "MessageEdit",
     "ModelRequest",

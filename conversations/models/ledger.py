@@ -35,6 +35,7 @@ class ModelRequest(models.Model):
         FIRST_TURN = "first_turn", _("First turn")
         CUT = "cut", _("Cut")
         PERSONA_EDITED = "persona_edited", _("Persona or style edited")
+        CAST_CHANGED = "cast_changed", _("Cast changed")
         MESSAGE_EDITED = "message_edited", _("Message edited")
         MODEL_CHANGED = "model_changed", _("Model changed")
         EXPIRED = "expired", _("Expired")

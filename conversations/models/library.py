@@ -47,7 +47,7 @@ def kept_path(instance: models.Model, filename: str) -> str:
 
 
 class KeptFile(models.Model):
-    """A group or a group chat. Nothing reads it yet, but its owner can download it."""
+    """A group or a group chat from before there were scenes. Its owner can download it."""
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="kept_files")
     kind = models.CharField(max_length=20)

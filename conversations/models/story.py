@@ -1,6 +1,7 @@
 import uuid
 from dataclasses import replace
 from datetime import datetime
+from functools import cached_property
 from typing import Any
 
 from django.conf import settings
@@ -8,18 +9,22 @@ from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Memory
-from characters.access import is_veiled, why_unplayable
+from characters.access import is_veiled, why_unplayable, why_veiled
 from characters.fields import StoryTextField, no_ephemeral_markers
-from characters.models import Character, Greeting, Lorebook, PlayerPersona, Voice
+from characters.models import Character, Greeting, Lorebook, PlayerPersona, Scene, Voice
+from characters.models.scene import MAX_SETTING
 from common.prepared import prepared
-from engine.markers import Cast, display_text
+from engine.markers import Cast, display_text, labelled, parts_of
 from engine.prompt.macros import Macros
+from engine.prompt.scene import listed
 from engine.regex_scripts import Place, Rewriter
 from llms.models import LanguageModel, PlayerKey
 
+from .cast import Member, cast_of, pass_to_an_heir
 from .style import HouseStyle, Length, Style
 
 MAX_NOTE = 4000
@@ -35,7 +40,17 @@ class Conversation(models.Model):
     owner = models.ForeignKey(
         settings.AUTH_USER_MODEL, models.CASCADE, related_name="conversations"
     )
-    character = models.ForeignKey(Character, models.RESTRICT, related_name="conversations")
+    # In a scene, the member that it is filed under, and whose model tells it.
+    character = models.ForeignKey(Character, pass_to_an_heir, related_name="conversations")
+    is_scene = models.BooleanField(default=False)  # it has `members`
+    scene = models.ForeignKey(Scene, models.SET_NULL, null=True, blank=True, related_name="stories")
+    setting = StoryTextField(
+        _("setting"),
+        blank=True,
+        default="",
+        max_length=MAX_SETTING,
+        help_text=_("Where they are, and why. Empty: the first character's scenario."),
+    )
     title = models.CharField(_("title"), max_length=120, blank=True)
     user_name = models.CharField(_("your name in this story"), max_length=100)
     persona = models.ForeignKey(
@@ -95,6 +110,7 @@ class Conversation(models.Model):
             no_ephemeral_markers("note"),
             no_ephemeral_markers("facts"),
             no_ephemeral_markers("first_state"),
+            no_ephemeral_markers("setting"),
         )
 
     def __str__(self) -> str:
@@ -105,14 +121,55 @@ class Conversation(models.Model):
 
     @property
     def name(self) -> str:
-        return self.title or self.character.name
+        return self.title or self.billing
+
+    @property
+    def billing(self) -> str:
+        """Whom it is with."""
+        return ", ".join(member.name for member in self.acting) or self.character.name
+
+    @cached_property
+    def company(self) -> list[Member]:
+        """All who have been in a scene. A story with one character has none."""
+        members = self.members.select_related("character").defer("character__card")
+        return list(members) if self.is_scene else []
+
+    @property
+    def acting(self) -> list[Member]:
+        return [member for member in self.company if member.is_acting]
+
+    @property
+    def characters(self) -> list[Character]:
+        """Those whose cards are in the prompt."""
+        return [m.character for m in self.acting if m.character] or [self.character]
+
+    @property
+    def host(self) -> str:
+        """In a scene, the speaker of the replies from before it was one."""
+        return self.company[0].name if self.company else ""
+
+    def member_named(self, name: str) -> Member | None:
+        return next((member for member in self.company if member.name == name), None)
 
     def speaker_of(self, message: "Message") -> str:
-        return self.character.name if message.is_reply else self.user_name
+        if not message.is_reply:
+            return self.user_name
+        speakers = dict.fromkeys(part.speaker for part in parts_of(message.text, self.host))
+        return ", ".join(speakers) or self.character.name
+
+    def script_of(self, message: "Message") -> str:
+        """Its words as plain text. In a scene, each part follows its speaker's name."""
+        return labelled(message.text, self.host if message.is_reply else "")
+
+    def speeches_in(self, message: "Message") -> list[tuple[str, str]]:
+        """Each part's speaker and words."""
+        parts = parts_of(message.text, self.host if message.is_reply else "")
+        return [(name or self.speaker_of(message), display_text(text)) for name, text in parts]
 
     @property
     def cast(self) -> Cast:
-        cast = self.character.cast(self.user_name)
+        name = self.user_name
+        cast = cast_of(self.company, name) if self.is_scene else self.character.cast(name)
         return replace(cast, tracks_state=True) if self.tracks_state else cast
 
     @property
@@ -121,33 +178,52 @@ class Conversation(models.Model):
 
     @property
     def why_closed(self) -> str:
-        """What about its character keeps it from going on, if anything does."""
-        character = self.character
-        is_usual = character.status == Character.Status.PUBLISHED and not character.is_mature
-        return "" if is_usual else why_unplayable(character, self.owner)
+        """What about its characters keeps it from going on, if anything does."""
+        if self.is_veiled:
+            return why_veiled()
+        if self.is_scene and not self.acting:
+            return gettext("Nobody is left in this scene. The story can still be read.")
+        unpublished = (c for c in self.characters if c.status != Character.Status.PUBLISHED)
+        for character in unpublished:
+            if reason := why_unplayable(character, self.owner):
+                return f"{character.name}: {reason}" if self.is_scene else reason
+        return ""
 
     @property
     def is_veiled(self) -> bool:
         """It can then be exported or deleted, but not opened."""
-        return self.character.is_mature and is_veiled(self.character, self.owner)
+        everyone = (self.character, self.scene, *(member.character for member in self.company))
+        return any(each and each.is_mature and is_veiled(each, self.owner) for each in everyone)
 
     def macros(self, seed: str = "", moment: datetime | None = None) -> Macros:
         """By default they give the same values for the conversation's whole life."""
         character, persona = self.character, self.persona
+        group = listed(member.name for member in self.acting)
         return Macros(
-            character.story_name,
+            group or character.story_name,
             self.user_name,
             f"{self.pk}{seed}",
             moment or self.created,
             persona.description if persona else "",
             (persona and persona.pronouns) or "they",
             character.card_fields,
+            group=group,
         )
 
-    def rewriter(self, place: Place, *, for_page: bool = False) -> Rewriter:
-        """The character's regex scripts for the page, or else those for the model."""
-        scripts = self.character.scripts_for(place, for_page=for_page)
-        expand = self.macros().expand_card if scripts else str
+    def macros_of(self, member: Member | None) -> Macros:
+        """For a member's own texts."""
+        if not (member and member.character):
+            return self.macros()
+        return replace(self.macros(), character=member.name, card=member.character.card_fields)
+
+    def rewriter(self, place: Place, *, for_page: bool = False, speaker: str = "") -> Rewriter:
+        """Regex scripts for the page, or else for the model. A part has its speaker's alone."""
+        characters, member = self.characters, None
+        if self.is_scene and place is Place.REPLY:
+            member = self.member_named(speaker or self.host)
+            characters = [member.character] if member and member.character else []
+        scripts = [s for each in characters for s in each.scripts_for(place, for_page=for_page)]
+        expand = self.macros_of(member).expand_card if scripts else str
         return Rewriter(scripts, expand, marks_status=for_page and place is Place.REPLY)
 
     def path(self) -> "models.QuerySet[Message]":
@@ -210,6 +286,7 @@ class Message(models.Model):
     # The stage once this message has played.
     expression = models.CharField(max_length=40, blank=True)
     scene = models.CharField(max_length=40, blank=True)
+    present = models.JSONField(null=True, blank=True)  # in a scene; see `faces`
 
     is_edited = models.BooleanField(default=False)
     is_deleted = models.BooleanField(default=False)  # by the player, who can undo it
@@ -255,6 +332,16 @@ class Message(models.Model):
     def display_text(self) -> str:
         return display_text(self.text)
 
+    @property
+    def faces(self) -> dict[str, str]:
+        """The expression of each member who was in the room, by `Member.key`."""
+        return present_at(self.present, self.expression)
+
+
+def present_at(present: dict[str, str] | None, expression: str = "") -> dict[str, str]:
+    """Before a story was a scene, only its first member was there."""
+    return {"0": expression} if present is None else present
+
 
 VISIBLE = Q(is_deleted=False, is_hidden=False)
 
@@ -290,7 +377,7 @@ class MessageEdit(models.Model):
 
     @property
     def display_text(self) -> str:
-        return display_text(self.text)
+        return labelled(self.text)
 
 
 class Turn(models.Model):
