@@ -6,6 +6,11 @@ from engine.markers import AS, STATE, Cue, Event, Text
 from engine.regex_scripts import Rewriter, RewrittenStream
 
 
+def for_stage(cue: Cue) -> str:
+    """As a page is told of it. No picture's name has an `@`."""
+    return f"@{cue.name}" if cue.marker == AS.name else cue.name
+
+
 class ShownEvents:
     def __init__(
         self, rewriter: Rewriter, by_speaker: Mapping[str, Rewriter] | None = None

@@ -8,6 +8,7 @@ from uuid import UUID
 
 from django.db import IntegrityError, transaction
 from django.db.models import QuerySet
+from django.utils.text import Truncator
 
 from accounts import quotas
 from common.batches import batches_of
@@ -15,33 +16,43 @@ from common.database import queued
 from conversations import live
 from conversations.models import Conversation, Message
 from conversations.stories.showing import Shower
+from engine.markers import Part, display_text, parts_of
 from engine.markers.lookalikes import escaped
-from engine.markers.stored import state_in
+from engine.markers.speakers import NARRATOR
+from engine.markers.stored import joined, state_in
 
 from .models import Report, WordRule
 from .rules import Rules
 
+MAX_SPEAKER = 100  # characters
 MAX_FLAGS_AT_ONCE = 500  # in one story. The last says how many are left for another run.
 
 
 def file_report(message: Message, **fields: Any) -> Report:
-    conversation = message.conversation
+    story = message.conversation
+    fields = {"speaker": story.speaker_of(message), "evidence": _evidence(message), **fields}
+    member = story.member_named(fields["speaker"]) if message.is_reply else None
+    fields["speaker"] = Truncator(fields["speaker"]).chars(MAX_SPEAKER)
     return Report.objects.create(
-        user_id=conversation.owner_id,
-        character_id=conversation.character_id,
-        conversation=conversation,
+        user_id=story.owner_id,
+        character_id=(member and member.character_id) or story.character_id,
+        conversation=story,
         message=message,
-        speaker=conversation.speaker_of(message),
-        evidence=escaped(message.display_text),
         **fields,
     )
+
+
+def _evidence(message: Message) -> str:
+    """With its speakers' names, if it has more than one."""
+    is_shared = len(parts_of(message.text)) > 1
+    return escaped(message.conversation.script_of(message) if is_shared else message.display_text)
 
 
 def report_once(message: Message, reason: str, note: str) -> None:
     """A player's own report, unless the very same one is waiting."""
     with live.changing(message.conversation_id):
         same = message.reports.filter(rule="", reason=reason, note=note, state=Report.State.OPEN)
-        if not same.filter(evidence=escaped(message.display_text)).exists():
+        if not same.filter(evidence=_evidence(message)).exists():
             quotas.take("reports", message.conversation.owner_id)
             file_report(message, reason=reason, note=note)
 
@@ -53,15 +64,17 @@ def apply_rules(messages: QuerySet[Message], rule_ids: list[int] | None = None) 
     found, last = Counter[UUID](), {}
     for message in _with_stories(messages):
         story, show = message.conversation_id, Shower(message.conversation)
-        for text in _versions(message):
+        for speaker, text in _versions(message):
             # A script must not hide what a player typed.
-            shown = show(message.role, text).text if message.is_reply else text
+            shown = (
+                show(message.role, joined([Part(speaker, text)])).text if message.is_reply else text
+            )
             for rule, note in rules.broken_by(shown, tags=message.is_reply):
                 if message.reports.filter(rule=rule.name, evidence=escaped(text)).exists():
                     continue
                 found[story] += 1
                 if found[story] <= MAX_FLAGS_AT_ONCE:
-                    last[story] = queued(_flag, message, text, rule.name, note)
+                    last[story] = queued(_flag, message, speaker, text, rule.name, note)
     for story, count in found.items():
         if count > MAX_FLAGS_AT_ONCE:
             more = count - MAX_FLAGS_AT_ONCE
@@ -80,15 +93,24 @@ def _with_stories(messages: QuerySet[Message]) -> Iterator[Message]:
                 yield message
 
 
-def _versions(message: Message) -> list[str]:
-    """It may have been edited before this got to it."""
+def _versions(message: Message) -> list[Part]:
+    """Its parts as they are shown. It may have been edited before this got to it."""
     earlier = message.edits.reverse()[:1] if message.is_edited else ()
-    state = [text] if (text := state_in(message.text)) else []
-    return [message.display_text, *state, *(edit.display_text for edit in earlier)]
+    host = message.conversation.host if message.is_reply else ""
+    texts = (message.text, *(edit.text for edit in earlier))
+    parts = [
+        Part(name, display_text(said)) for text in texts for name, said in parts_of(text, host)
+    ]
+    # A model or an edit chooses a walk-on's name, so that is checked too.
+    walk_ons = {
+        name for name, _said in parts if name and not message.conversation.member_named(name)
+    }
+    state = [Part("", text)] if (text := state_in(message.text)) else []
+    return [*parts, *state, *(Part(name, name) for name in sorted(walk_ons - {NARRATOR}))]
 
 
-def _flag(message: Message, text: str, rule: str, note: str) -> int:
+def _flag(message: Message, speaker: str, text: str, rule: str, note: str) -> int:
     with suppress(Conversation.DoesNotExist, IntegrityError), transaction.atomic():  # deleted
-        message.text = text
-        return file_report(message, rule=rule, note=note).pk
+        named = {"speaker": speaker} if speaker else {}
+        return file_report(message, rule=rule, note=note, evidence=escaped(text), **named).pk
     return 0

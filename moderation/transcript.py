@@ -10,7 +10,7 @@ from common.batches import in_batches
 from conversations.models import Conversation, Message
 from conversations.models.story import VISIBLE
 from conversations.stories.showing import Shower, Showing
-from engine.markers.stored import state_in
+from engine.markers.stored import labelled, state_in
 
 PAGE_SIZE = 100
 
@@ -35,7 +35,8 @@ class Line:
         """As it was written, if tags or scripts may keep part of it off the page."""
         text = self.message.display_text
         is_rewritten = self.showing and self.showing.text != text
-        return text if is_rewritten or (self.message.is_reply and "<" in text) else ""
+        is_hidden = is_rewritten or (self.message.is_reply and "<" in text)
+        return labelled(self.message.text) if is_hidden else ""
 
 
 class Transcript:
@@ -77,8 +78,9 @@ def each_row(conversation: Conversation) -> Iterator[dict[str, str]]:
         {
             "time": message.created.isoformat(timespec="seconds"),
             "role": message.role,
-            "speaker": conversation.speaker_of(message),
-            "text": message.display_text,
+            "speaker": speaker,
+            "text": text,
         }
         for message in in_batches(conversation.path().filter(VISIBLE).defer("source"), "depth")
+        for speaker, text in conversation.speeches_in(message)
     )

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from common.refusal import Refusal
 from conversations.stories.checks import checked
 from engine.markers import without_cues
-from engine.prompt import directions
+from engine.prompt import directions, scene
 
 MAX_WORDS = 300  # characters
 _NOT_SPOKEN = re.compile(r'[{}"\x00-\x1f\ud800-\udfff]')
@@ -20,6 +20,8 @@ class Nudge:
     words: str = ""
     is_call: bool = False
     heard: str | None = None  # the last words that were heard of an interrupted reply
+    speaker: str = ""  # in a scene: who is spoken to or, with no line, asked to speak
+    is_among_themselves: bool = False
 
     @classmethod
     def checked(
@@ -33,6 +35,11 @@ class Nudge:
     @property
     def wants_room(self) -> bool:
         return self.kind == "longer"
+
+    @property
+    def sequel(self) -> str:
+        """For a reply with no line before it."""
+        return scene.AMONG_THEMSELVES if self.is_among_themselves else directions.GO_ON
 
     def wishes(self, length: str) -> tuple[str, ...]:
         """With the story's length, unless this overrules it."""

@@ -84,6 +84,9 @@ def open_entry(
         fingerprint=fingerprint(prompt) if shares_prefix else b"",
     )
     row.change = _change(row, previous) if shares_prefix else Cause.CUT
+    is_recast = previous and any(m.changed > previous.created for m in conversation.company)
+    if is_recast and row.change == Cause.PERSONA_EDITED:
+        row.change = Cause.CAST_CHANGED
     row.save()
     choice = context.choice
     if not shares_prefix:

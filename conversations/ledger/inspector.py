@@ -46,7 +46,7 @@ def inspect(row: ModelRequest) -> Inspection:
     if shared is None:
         assert previous is not None
         shared = min(len(sent), len(ledger.checksums(previous.fingerprint)))
-    names = {"user": conversation.user_name, "assistant": conversation.character.name}
+    names = {"user": conversation.user_name, "assistant": conversation.billing}
     titled = [(_("Head"), prompt.head), (_("Memory"), prompt.memory or OPENING)]
     titled += [(names[said.role], said.block) for said in prompt.history]
     parts = [

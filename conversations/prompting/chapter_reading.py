@@ -16,7 +16,7 @@ from common.refusal import Refusal
 from conversations import ledger, live
 from conversations.models import Chapter, ChapterReading, Conversation, Cut, Message, ModelRequest
 from conversations.models.story import VISIBLE
-from engine.markers import display_text
+from engine.markers import labelled
 from engine.prompt import wording
 from engine.prompt.layout import Prompt, Role, Said
 from engine.prompt.tokens import MESSAGE_OVERHEAD, estimate_tokens
@@ -116,8 +116,10 @@ def _plan(
     context = context.but(lines=_next_lines(context, reading), summary=latest_summary(conversation))
     room, length = _room(context), _length(context)
     if context.lines:
+        hosts = {"user": "", "assistant": conversation.host}
         history = [
-            Said(cast(Role, x.role), _within(display_text(x.text), room)) for x in context.lines
+            Said(cast(Role, x.role), _within(labelled(x.text, hosts[x.role]), room))
+            for x in context.lines
         ]
         tail = wording.chapter_tail(length)
     elif not reading.is_rewrite and (told := _for_a_synopsis(context)):

@@ -8,7 +8,7 @@ from conversations.models import Chapter, Conversation
 from conversations.models.memory import MAX_SUMMARY, MAX_TITLE
 from conversations.recall import index
 from engine.markers import display_text
-from engine.prompt import wording
+from engine.prompt import scene, wording
 
 from .context import Line, PromptContext, lines_of
 
@@ -49,6 +49,11 @@ def untold(context: PromptContext) -> range | None:
 
 
 def summary_tail(context: PromptContext) -> str:
+    tail = _summary_tail(context)
+    return f"{tail[:-1]} {scene.WHO_KNOWS}]" if context.conversation.is_scene else tail
+
+
+def _summary_tail(context: PromptContext) -> str:
     """A small window has no room for chapters, and a very small model could not write both."""
     window, stretch = context.window, untold(context)
     if stretch is None or not window.chapter_tokens or context.choice.is_tiny:

@@ -1,10 +1,10 @@
 """Reads all that a prompt is made from. Nothing here writes."""
 
 import copy
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any, NamedTuple, Self, cast
 from uuid import UUID
 
@@ -28,15 +28,20 @@ from conversations.models import (
 )
 from conversations.models.story import VISIBLE, path_of
 from conversations.recall.finding import Recollection
+from engine.markers import parts_of
 from engine.markers.lookalikes import unescaped
 from engine.markers.state import spelt
+from engine.markers.stored import joined
 from engine.prompt import directions, wording
 from engine.prompt.layout import Prompt, Role, Said, memory_text
+from engine.prompt.lore import Lore
+from engine.prompt.scene import head_text as scene_head_text
 from engine.prompt.tokens import MESSAGE_OVERHEAD, estimate_tokens
 from engine.prompt.window import Window, history_budget
 from engine.speech.speakable import language_of, main_language
 from llms.choice import Choice
 
+from . import scene
 from .state import state_before
 
 
@@ -47,6 +52,10 @@ class Line(NamedTuple):
     depth: int
     role: str
     text: str
+    present: dict[str, str] | None = None
+
+
+Row = tuple[int, int, str, str, Any]
 
 
 def lines_of(messages: QuerySet[Message], most: int | None = None) -> list[Line]:
@@ -62,13 +71,14 @@ def newest_lines(conversation: Conversation, tokens: int, least: int) -> list[Li
     return lines[::-1]
 
 
-def _sent(messages: QuerySet[Message]) -> QuerySet[Message, tuple[int, int, str, str]]:
+def _sent(messages: QuerySet[Message]) -> QuerySet[Message, Row]:
     told = messages.filter(VISIBLE, is_aside=False).annotate(told=Coalesce("prompt_text", "text"))
-    return told.exclude(told="").order_by("depth").values_list("pk", "depth", "role", "told")
+    ordered = told.exclude(told="").order_by("depth")
+    return ordered.values_list("pk", "depth", "role", "told", "present")
 
 
 @prepared
-def _sent_since(conversation_id: UUID, depth: int) -> QuerySet[Message, tuple[int, int, str, str]]:
+def _sent_since(conversation_id: UUID, depth: int) -> QuerySet[Message, Row]:
     return _sent(path_of(conversation_id).filter(depth__gte=depth))
 
 
@@ -84,6 +94,15 @@ def _enabled_lore(conversation_id: UUID, character_id: int, user_id: int) -> Que
     chosen = Conversation.lorebooks.through.objects.filter(conversation=conversation_id)
     of_the_player = Q(owner=user_id, is_everywhere=True) | Q(pk__in=chosen.values("lorebook"))
     return entries_in(books_of(character_id, user_id) | of_the_player)
+
+
+def _lore_of(story: Conversation) -> list[Lore]:
+    def entries_of(character_id: int) -> list[LoreEntry]:
+        return _enabled_lore(story.pk, character_id, story.owner_id)
+
+    if story.is_scene:
+        return scene.lore_of(story, entries_of)
+    return [row.as_lore() for row in entries_of(story.character_id)]
 
 
 @prepared
@@ -155,16 +174,19 @@ class PromptContext:
         )
         self.chapters = chapters_held(cut, self.window)
         self._prompts: dict[str, Prompt] = {}
-        rows = _enabled_lore(conversation.pk, conversation.character_id, conversation.owner_id)
-        entries = [row.as_lore() for row in rows]
+        entries = _lore_of(conversation)
         self.constant_lore = [entry for entry in entries if entry.is_certain]
         self.keyed_lore = [entry for entry in entries if not entry.is_certain]
         own, house = conversation.own_style, directions.STYLES.get(conversation.house_style, "")
         self._style = (own.text, own.closing) if own else (house, "")
-        fit = fit_in(conversation.character, entries, choice)
+        lead, *others = conversation.characters
+        fit = fit_in(lead, entries, choice)
         taken = fit.reply_tokens + sum(map(estimate_tokens, filter(None, self._style)))
-        self.fit = replace(fit, reply_tokens=taken)
-        self.macros = with_variables(conversation.macros(), self.persona)
+        self.fit = replace(fit, reply_tokens=taken, others=others, setting=conversation.setting)
+        if conversation.is_scene:
+            self.macros = scene.macros_of(conversation, self.persona)
+        else:
+            self.macros = with_variables(conversation.macros(), self.persona)
         self.carried = list(cut.carried_lore.all()) if cut else []
         self.fired: dict[int, list[FiredLore]] = {}  # by message
         for fired in _fired_since(conversation.pk, self.keep_from):
@@ -193,13 +215,17 @@ class PromptContext:
     def recollection(self) -> str:
         if not (self.recalled and self.asked):
             return ""
-        cast = self.conversation.cast
-        names = {
-            "user": f"{cast.user} said",
-            "assistant": f"{cast.character} said",
-            "": "A chapter",
-        }
-        told = (f"{names[each.role]}: {each.text}" for each in self.recalled)
+        story, cast = self.conversation, self.conversation.cast
+
+        def source(passage: Recollection) -> str:
+            if not passage.role:
+                return "A chapter"
+            speaker = passage.speaker or story.host or cast.character
+            absent = ", ".join(scene.absent_from(story, passage.present))
+            said = f"{cast.user if passage.role == Message.Role.USER else speaker} said"
+            return f"{said} (not heard by {absent})" if absent else said
+
+        told = (f"{source(each)}: {each.text}" for each in self.recalled)
         return wording.recollection(told, cast, unescaped(self.asked.text))
 
     @property
@@ -215,13 +241,19 @@ class PromptContext:
 
     @cached_property
     def persona(self) -> wording.Persona:
-        persona, (style, closing) = fitted_persona(self.fit), self._style
+        story, (style, closing) = self.conversation, self._style
+        persona = (
+            scene.shared_persona(story, self.fit) if story.is_scene else fitted_persona(self.fit)
+        )
         return replace(persona, style=style, closing_lore=(*persona.closing_lore, closing))
 
     @cached_property
     def head(self) -> str:
         conversation = self.conversation
-        return wording.head_text(
+        head_text: Callable[..., str] = wording.head_text
+        if conversation.is_scene:
+            head_text = partial(scene_head_text, list(scene.cards_of(conversation, self.persona)))
+        return head_text(
             self.persona,
             conversation.cast,
             self.macros,
@@ -256,20 +288,29 @@ class PromptContext:
             was_cut=self.cut is not None,
             chapters=[chapter.text for chapter in self.chapters],
         )
+        absences = [""] * len(self.lines)
+        if self.conversation.is_scene:
+            absences = scene.absences(self.conversation, [(x.role, x.present) for x in self.lines])
         history = tuple(
             Said(
                 cast(Role, line.role),
                 unescaped(self._told(line)),
                 tuple(f.text for f in self.lore_in([line])),
+                absence,
             )
-            for line in self.lines
+            for line, absence in zip(self.lines, absences, strict=True)
         )
         tail = "\n".join(filter(None, (self.recollection, tail)))
         return Prompt(unescaped(self.head), unescaped(memory), history, unescaped(tail))
 
     def _told(self, line: Line) -> str:
         skip = self.cut.skip if self.cut and line.depth == self.keep_from else 0
-        return f"…{line.text[skip:]}" if 0 < skip < len(line.text) else line.text
+        text = f"…{line.text[skip:]}" if 0 < skip < len(line.text) else line.text
+        # A model writes the markers that it sees in its history.
+        host = self.conversation.host if line.role == Message.Role.ASSISTANT else ""
+        return (
+            joined(parts_of(text, parts_of(line.text[:skip], host)[-1].speaker)) if host else text
+        )
 
     def room_after(self, prompt: Prompt) -> int:
         """For the answer. A provider refuses a prompt and cap that together pass its window."""

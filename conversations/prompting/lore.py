@@ -7,8 +7,8 @@ from django.db.models import Max
 
 from characters.fitting import LINE_TOKENS
 from characters.persona import LORE_SHARE
-from conversations.models import FiredLore, Message, MessageEdit
-from engine.markers import annotated, display_text, filter_reply
+from conversations.models import Conversation, FiredLore, Message, MessageEdit
+from engine.markers import annotated, filter_reply, labelled
 from engine.prompt.lore import Budget, Lore, Occasion, call_up, fire, tokens_in
 from engine.regex_scripts import Place
 
@@ -27,7 +27,7 @@ def with_lore_fired(context: PromptContext) -> PromptContext:
         [entry for entry in context.keyed_lore if entry.id not in in_history],
         occasion,
         _budget(context, present),
-        recursive=conversation.character.lore_is_recursive,
+        recursive=any(each.lore_is_recursive for each in conversation.characters),
         scannable=lambda content: macros.expand_card(content, for_scanning=True),
     )
     rewriter, afresh = conversation.rewriter(Place.LORE), replace(macros, seed=occasion.seed)
@@ -50,7 +50,7 @@ def with_lore_fired(context: PromptContext) -> PromptContext:
 def with_edits_scanned(context: PromptContext) -> PromptContext:
     """For another answer to a line: its lore afresh, if what was scanned has been edited since."""
     conversation = context.conversation
-    scanned = context.lines[-conversation.character.lore_scan_depth :]
+    scanned = context.lines[-_scan_depth(conversation) :]
     edit = MessageEdit.objects.filter(message__in=[line.id for line in scanned]).last()
     if edit is None:
         return context
@@ -89,7 +89,7 @@ def _budget(context: PromptContext, present: Sequence[Lore]) -> Budget:
     spare = context.fit.spare
     most = min(int(context.window.context_tokens * LORE_SHARE), spare // 2)
     return Budget(
-        min(context.conversation.character.lore_budget or most, most),
+        min(sum(each.lore_budget or most for each in context.conversation.characters), most),
         alone=spare - LINE_TOKENS,
         # Fired lore stays, so entries that name each other would otherwise fill the window.
         by_others=most - tokens_in(present),
@@ -97,9 +97,13 @@ def _budget(context: PromptContext, present: Sequence[Lore]) -> Budget:
     )
 
 
+def _scan_depth(conversation: Conversation) -> int:
+    return max(character.lore_scan_depth for character in conversation.characters)
+
+
 def _occasion(context: PromptContext, present: Sequence[Lore]) -> Occasion:
     conversation, entries, newest = context.conversation, context.keyed_lore, context.lines[-1]
-    usual = conversation.character.lore_scan_depth
+    usual = _scan_depth(conversation)
     deepest = max([usual, *(entry.scan_depth or 0 for entry in entries)])
     known = (entry.content for entry in context.fit.kept if entry.triggers_others)
     return Occasion(
@@ -128,5 +132,5 @@ def _greeting(context: PromptContext) -> int | None:
 
 def _scannable(context: PromptContext, lines: Sequence[Line]) -> list[str]:
     cast = context.conversation.cast
-    names = {Message.Role.USER.value: cast.user, Message.Role.ASSISTANT.value: cast.character}
-    return [f"{names[line.role]}: {display_text(line.text)}" for line in lines]
+    names = {Message.Role.USER.value: cast.user, Message.Role.ASSISTANT.value: cast.names[0]}
+    return [labelled(line.text, names[line.role]) for line in lines]

@@ -12,9 +12,16 @@ from engine.markers import STATE, cues_in
 from engine.markers.state import State, after, changed, read_changes, spelt
 
 
+def tracked_by(conversation: Conversation) -> str:
+    """A character's list goes with its scenario, which a setting replaces."""
+    if conversation.scene and conversation.scene.tracked:
+        return conversation.scene.tracked
+    return "" if conversation.setting else conversation.character.tracked
+
+
 def first_state(conversation: Conversation) -> str:
     """The character's list as it is now, for a story that begins to track."""
-    return spelt(read_changes(conversation.macros().expand_card(conversation.character.tracked)))
+    return spelt(read_changes(conversation.macros().expand_card(tracked_by(conversation))))
 
 
 def state_before(conversation: Conversation, depth: int = NO_MESSAGES) -> State:

@@ -1,6 +1,6 @@
 """Finds the passages that a line is about, and reads them out of their messages."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from django.utils.safestring import SafeString, mark_safe
 from conversations.models import Conversation, Message, Passage
 from engine.markup import to_html
 from engine.recall.choosing import Candidate, choose, weights_of
-from engine.recall.passages import words_of
+from engine.recall.passages import spoken_in, words_of
 from engine.recall.terms import terms_of
 
 from . import search
@@ -32,6 +32,8 @@ class Recollection(NamedTuple):
     message_id: int | None
     role: str  # empty for a chapter
     text: str
+    speaker: str = ""  # of a scene's part
+    present: dict[str, str] | None = None
 
     @property
     def html(self) -> SafeString:
@@ -70,16 +72,29 @@ def read(ids: Sequence[int]) -> list[Recollection]:
         return []
     told = Coalesce("message__prompt_text", "message__text", "chapter__text")
     rows = _usable().filter(pk__in=ids).order_by("depth", "message", "chapter", "start")
-    found = rows.values_list("depth", "message", "message__role", told, "pk", "start", "end")
+    source = ("depth", "message", "message__role", told, "message__present")
+    found = rows.values_list(*source, "pk", "start", "end")
     recollections = []
-    for (depth, message_id, role, text), group in groupby(found, lambda row: row[:4]):
-        words, parts, ids, reached = words_of(text), [], [], 0
-        for *_source, pk, start, end in group:
-            parts += ["… " * (start != reached), words[start:end]]
-            ids, reached = [*ids, pk], end
-        whole = "".join([*parts, "…" * (reached < len(words))]).strip()
-        recollections.append(Recollection(tuple(ids), depth, message_id, role or "", whole))
+    for (depth, message_id, role, text, present), group in groupby(found, lambda row: row[:5]):
+        passages = [row[5:] for row in group]
+        for speaker, offset, words in spoken_in(text):
+            within = ((pk, start - offset, end - offset) for pk, start, end in passages)
+            if its := {pk: (start, end) for pk, start, end in within if 0 <= start <= len(words)}:
+                quoted = _quoted(words, its.values())
+                recollections.append(
+                    Recollection(
+                        tuple(its), depth, message_id, role or "", quoted, speaker, present
+                    )
+                )
     return recollections
+
+
+def _quoted(words: str, spans: Iterable[tuple[int, int]]) -> str:
+    pieces, reached = [], 0
+    for start, end in spans:
+        pieces += ["… " * (start != reached), words[start:end]]
+        reached = end
+    return "".join([*pieces, "…" * (reached < len(words))]).strip()
 
 
 @cache  # building it takes a tenth of a search, and it is only ever narrowed
@@ -97,11 +112,12 @@ def _asked(conversation: Conversation, line: str) -> tuple[dict[str, float], str
     """A speaker's name is no clue to a message, but it is one to who wrote it."""
     terms = dict(terms_of(words_of(line)[-MAX_LINE:]))
     cast, named = conversation.cast, []
-    for role, name in ((Message.Role.USER, cast.user), (Message.Role.ASSISTANT, cast.character)):
+    speakers = ((Message.Role.ASSISTANT, name) for name in cast.names)
+    for role, name in ((Message.Role.USER, cast.user), *speakers):
         first_name = dict(terms_of(name.partition(" ")[0]))
         if first_name and first_name.keys() <= terms.keys():
             named.append(role.value)
             terms = {term: weight for term, weight in terms.items() if term not in first_name}
     heaviest = sorted(terms, key=terms.__getitem__)[-MAX_LOOKED_UP:]  # and of those, the last
     asked = {search.hashed(conversation.pk, term): terms[term] for term in heaviest}
-    return asked, named[0] if len(named) == 1 else ""
+    return asked, named[0] if len(set(named)) == 1 else ""

@@ -17,7 +17,7 @@ from common.database import give_way, queued
 from common.prepared import prepared
 from conversations import live
 from conversations.models import Chapter, Conversation, Message, Passage
-from engine.recall.passages import passages_of, words_of
+from engine.recall.passages import passages_of, spoken_in, words_of
 from engine.recall.terms import terms_of
 
 from .search import hashed
@@ -90,7 +90,12 @@ def renew_chapter(chapter: Chapter) -> None:
 
 def _passages(story: UUID, text: str, before: int, depth: int, **of: Any) -> Iterator[Passage]:
     words = words_of(text)
-    for number, (start, end, tokens) in enumerate(passages_of(words), before + 1):
+    spans = (
+        (offset + start, offset + end, tokens)
+        for _speaker, offset, part in spoken_in(text)
+        for start, end, tokens in passages_of(part)
+    )
+    for number, (start, end, tokens) in enumerate(spans, before + 1):
         terms = " ".join(hashed(story, term) for term, _weight in terms_of(words[start:end]))
         place = {"depth": depth, "start": start, "end": end, "number": number}
         yield Passage(conversation_id=story, tokens=tokens, terms=terms, **place, **of)

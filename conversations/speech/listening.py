@@ -23,7 +23,7 @@ def expected_in(conversation: Conversation) -> Expected:
     character = conversation.character
     recent = conversation.path().filter(VISIBLE).reverse()[:RECENT_MESSAGES]
     texts = [*(message.display_text for message in recent), character.description]
-    names = names_in(texts, first=(character.story_name, conversation.user_name))
+    names = names_in(texts, first=(*conversation.cast.names, conversation.user_name))
     return Expected((character.language[:2], (get_language() or "en")[:2]), names)
 
 

@@ -6,16 +6,21 @@ from common.database import in_reader
 from conversations.live import Frame
 from conversations.models import Conversation
 from conversations.stories.checks import shown_message
+from conversations.stories.showing import Playbill
 from conversations.turns import Plan
-from engine.markers import Cue, read_stored
+from engine.markers import Cue, parts_of, read_stored
+from engine.markers.stored import joined
 from engine.regex_scripts import Place
 from engine.shown_events import ShownEvents
 from engine.speech.sentences import Sentence, split_sentences
 
+from .scene_voices import scene_voices
 from .speaker import Speaker, Voices
 
 
 def voices_of(conversation: Conversation) -> Voices:
+    if conversation.is_scene:
+        return scene_voices(conversation)
     return Voices.of(conversation.character, conversation.voice)
 
 
@@ -29,7 +34,9 @@ class Narration:
         self.speaker.hush()
         self.turn = plan.turn.pk
         if aloud:
-            await self.speaker.begin(plan.reply.pk, reads_actions=reads_actions)
+            await self.speaker.begin(
+                plan.reply.pk, reads_actions=reads_actions, part=plan.cast.first
+            )
 
     async def take(self, frame: Frame) -> None:
         if frame["turn"] != self.turn:
@@ -47,7 +54,9 @@ class Narration:
             conversation = self._story()
             message = shown_message(conversation, message_id)
             text = message.text if message.is_reply and message.is_visible else ""
-            shown = ShownEvents(conversation.rewriter(Place.REPLY, for_page=True))
+            bill = Playbill.of(conversation, with_faces=False)
+            shown = ShownEvents(conversation.rewriter(Place.REPLY, for_page=True), bill.scripts)
+            text = joined(parts_of(text, bill.host)) if text else ""
             sentences = split_sentences(shown.feed(read_stored(text), is_last=True))
             return message.pk, sentences, voices_of(conversation)
 

@@ -2,8 +2,9 @@
 
 import asyncio
 import itertools
-from collections.abc import Awaitable, Callable, Iterable
-from dataclasses import dataclass
+import zlib
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
 
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -14,6 +15,8 @@ from characters.models import Character, Voice
 from common.queueing import enqueue
 from conversations import metrics, tasks
 from conversations.live import Frame
+from engine.markers import AS
+from engine.shown_events import for_stage
 from engine.speech.languages import spoken_in
 from engine.speech.sentences import Sentence
 
@@ -26,6 +29,9 @@ class Voices:
     language: str
     own: Voice | None
     narrators: tuple[Voice, ...]
+    parts: Mapping[str, "Voices"] = field(default_factory=dict)  # in a scene, by speaker
+    walk_ons: tuple[Voice, ...] = ()
+    reads_own_actions: bool = False  # since every narrator's voice is some member's
 
     @classmethod
     def of(cls, character: Character, chosen: Voice | None = None) -> "Voices":
@@ -34,15 +40,22 @@ class Voices:
             character.language, chosen or character.voice or fitting_voice(character), narrators
         )
 
+    def for_part(self, speaker: str) -> "Voices":
+        if speaker in self.parts or not (speaker and self.walk_ons):
+            return self.parts.get(speaker, self)
+        voice = self.walk_ons[zlib.crc32(speaker.encode()) % len(self.walk_ons)]
+        return replace(self, own=voice)
+
     def without(self, failed: set[Voice]) -> "Voices":
         narrators = tuple(voice for voice in self.narrators if voice not in failed)
-        return Voices(self.language, None if self.own in failed else self.own, narrators)
+        return replace(self, own=None if self.own in failed else self.own, narrators=narrators)
 
     def for_sentence(self, sentence: Sentence, language: str) -> Voice | None:
         """None means the browser's: no voice reads a language that it does not speak."""
         own = [self.own] if self.own else []
         others = [voice for voice in self.narrators if voice != self.own]
-        choices = others + own if sentence.is_action else own + others
+        by_another = sentence.is_action and not self.reads_own_actions
+        choices = others + own if by_another else own + others
         voice = next((voice for voice in choices if voice.speaks(language)), None)
         return voice if voice and voice.speech_engine.makes_clips else None
 
@@ -63,23 +76,25 @@ class Speaker:
 
     def warm_up(self) -> None:
         asyncio.get_running_loop().run_in_executor(None, spoken_in, "warm up", self.voices.language)
-        for voice in (self.voices.own, *self.voices.narrators):
+        members = (part.own for part in self.voices.parts.values())
+        for voice in dict.fromkeys((self.voices.own, *members, *self.voices.narrators)):
             if voice and voice.speech_engine.is_slow_to_load and voice.speaks(self.voices.language):
                 enqueue(tasks.load_voice, voice.voice_id, voice.engine, expires=CLIP_SECONDS)
 
-    async def begin(self, message_id: int, *, reads_actions: bool) -> None:
+    async def begin(self, message_id: int, *, reads_actions: bool, part: str = "") -> None:
+        """`part` is who speaks in a scene, until a cue says otherwise."""
         self.hush()
-        self._begun, self._failed = (message_id, reads_actions), set()
+        self._begun, self._failed = (message_id, reads_actions, part), set()
         await self._send({"type": "speech", "message": message_id})
-        self._speaking = asyncio.create_task(self._speak(reads_actions))
+        self._speaking = asyncio.create_task(self._speak(reads_actions, part))
 
     async def begin_again(self) -> None:
         """What has been queued must not be heard."""
         if self._speaking:
-            message_id, reads_actions = self._begun
+            message_id, reads_actions, part = self._begun
             self.hush()
             await self._send({"type": "speech_cancelled"})
-            await self.begin(message_id, reads_actions=reads_actions)
+            await self.begin(message_id, reads_actions=reads_actions, part=part)
 
     def add(self, sentences: Iterable[Sentence], *, last: bool) -> None:
         if self._speaking:
@@ -96,22 +111,23 @@ class Speaker:
         if waiting and not waiting.done():
             waiting.set_result(answer)
 
-    async def _speak(self, reads_actions: bool) -> None:
+    async def _speak(self, reads_actions: bool, part: str) -> None:
         # One sentence at a time, so that an interruption leaves no work queued behind it.
         first = True
         while sentence := await self._sentences.get():
-            frame: Frame = {"type": "clip", "cues": [cue.name for cue in sentence.cues]}
+            frame: Frame = {"type": "clip", "cues": [*map(for_stage, sentence.cues)]}
+            part = next((cue.name for cue in sentence.cues[::-1] if cue.marker == AS.name), part)
             if sentence.text and (reads_actions or not sentence.is_action):
-                frame |= await self._sound(sentence, first)
+                frame |= await self._sound(sentence, first, self.voices.for_part(part))
                 first = False
             await self._send(frame)
         await self._send({"type": "speech_end"})
 
-    async def _sound(self, sentence: Sentence, first: bool) -> Frame:
+    async def _sound(self, sentence: Sentence, first: bool, voices: Voices) -> Frame:
         language = self._language = await asyncio.to_thread(
-            spoken_in, sentence.text, self.voices.language, self._language
+            spoken_in, sentence.text, voices.language, self._language
         )
-        while voice := self.voices.without(self._failed).for_sentence(sentence, language):
+        while voice := voices.without(self._failed).for_sentence(sentence, language):
             with metrics.clips.time():
                 answer = await self._render(voice, sentence.text, first)
             if answer.get("key"):

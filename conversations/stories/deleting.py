@@ -14,6 +14,7 @@ from common.batches import about_to_delete, delete_in_steps, in_steps
 from common.database import queued
 from conversations import live
 from conversations.models import Conversation, Message, ModelRequest, Passage, Turn
+from conversations.models.cast import heir_in
 from conversations.speech import clips
 from conversations.turns import request_stop
 
@@ -64,7 +65,9 @@ def purge_abandoned(before: datetime) -> None:
 @receiver(about_to_delete, sender=User)
 @receiver(about_to_delete, sender=Character)
 def _delete_stories_of(instance: User | Character, **kwargs: Any) -> None:
-    for pk in list(instance.conversations.values_list("pk", flat=True)):
+    for pk, is_scene in list(instance.conversations.values_list("pk", "is_scene")):
+        if is_scene and isinstance(instance, Character) and heir_in(pk, [instance]):
+            continue
         with suppress(Conversation.DoesNotExist):  # a second click was first
             _unlist(pk, even_if_locked=isinstance(instance, User))
     if owner_id := instance.pk if isinstance(instance, User) else instance.owner_id:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import partial
 from uuid import UUID
 
@@ -16,9 +17,21 @@ from conversations.models import Conversation, Message, Turn
 from conversations.prompting import recall, revising
 from conversations.recall import index
 from conversations.turns import bubbles
-from engine.markers import STATE, annotated, cues_in, filter_reply, without_cues
+from engine.markers import (
+    AS,
+    STATE,
+    Part,
+    annotated,
+    cues_in,
+    display_text,
+    filter_reply,
+    parts_of,
+    without_cues,
+)
 from engine.markers.editing import with_cues_kept
 from engine.markers.lookalikes import escaped
+from engine.markers.stored import joined, state_in
+from engine.replies.parts import parted
 
 from . import checks, signals, tree
 from .deleting import delete_conversation as delete_conversation  # released under this name
@@ -103,17 +116,33 @@ def dismiss_problem(conversation_id: UUID, message_id: int) -> None:
 
 
 def _as_stored(conversation: Conversation, message: Message, typed: str) -> str:
-    allowed = len(message.text)  # an imported message may be past the limit already
-    if (text := checks.checked(typed, allowed)) == escaped(message.display_text):
+    allowed = max(len(message.text), len(script := conversation.script_of(message)))  # if imported
+    if (text := checks.checked(typed, allowed)) == escaped(script):
         return message.text
     text = conversation.macros(str(message.pk), timezone.now()).expand(text)
     if not message.is_reply:
         return checks.checked(without_cues(text), allowed)
-    text = checks.checked(annotated(filter_reply(text, conversation.cast)), allowed)
-    if typed_cues := cues_in(text):  # whoever types cues has chosen their own
-        state = [cue for cue in cues_in(message.text) if cue.marker == STATE.name]
-        return text if any(c.marker == STATE.name for c in typed_cues) else text + annotated(state)
-    return checks.checked(with_cues_kept(message.text, text), allowed + len(text))
+    old = parts_of(message.text, conversation.host)
+    if conversation.is_scene:
+        cast = replace(conversation.cast, first=old[0].speaker)
+        text = parted(text, cast, (part.speaker for part in old))
+    else:
+        text = annotated(filter_reply(text, conversation.cast))
+    checks.checked(display_text(text), allowed)
+    if all(
+        cue.marker == AS.name for cue in cues_in(text)
+    ):  # whoever types cues has chosen their own
+        text = joined(_with_old_cues(part, old) for part in parts_of(text))
+    if not state_in(text):
+        text += annotated(cue for cue in cues_in(message.text) if cue.marker == STATE.name)
+    return checks.checked(text, len(text))
+
+
+def _with_old_cues(part: Part, old: list[Part]) -> Part:
+    """Those of its speaker's next part, which is then taken out of `old`."""
+    if was := next((each for each in old if each.speaker == part.speaker), None):
+        old.remove(was)
+    return part._replace(text=with_cues_kept(was.text, part.text)) if was else part
 
 
 def _summarise_again(message: Message) -> None:

@@ -1,22 +1,31 @@
 """Starts a conversation."""
 
+from collections.abc import Sequence
+from dataclasses import replace
+
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from accounts.models import SiteSettings, User
-from characters.models import Character, Greeting
+from characters.models import Character, Greeting, Scene
+from characters.models.scene import LEAST_CAST, MAX_CAST
 from characters.persona import (
     fit_of,
     fitted_persona,
     greeting_text,
     is_form,
-    tracks_by_default,
     with_variables,
 )
-from conversations.models import Conversation, Message
-from conversations.prompting.state import first_state
-from engine.markers import display_text
+from common.refusal import Refusal
+from conversations.models import Conversation, Member, Message
+from conversations.prompting.state import first_state, tracked_by
+from engine.markers import AS, display_text
+from engine.markers.speakers import NARRATOR
+from engine.replies.parts import parted
+from llms.choice import choose
 
 from . import tree
+from .casting import make_scene
 from .showing import Shower
 
 
@@ -29,16 +38,47 @@ def open_conversation(
     greeting_id: int | None = None,
 ) -> Conversation:
     """Its greetings are alternatives to each other, and by default the first is shown."""
-    conversation = _unsaved(user, character, user_name)
+    return _begin(_unsaved(user, character, user_name), track, greeting_id)
+
+
+def open_scene(
+    user: User,
+    characters: Sequence[Character],
+    user_name: str = "",
+    *,
+    setting: str = "",
+    scene: Scene | None = None,
+    track: bool | None = None,
+) -> Conversation:
+    """The caller has checked that the user may play them all."""
+    if not LEAST_CAST <= len(set(characters)) <= MAX_CAST:
+        limits = {"least": LEAST_CAST, "most": MAX_CAST}
+        raise Refusal(_("A scene has from %(least)s to %(most)s characters.") % limits)
+    story = _unsaved(user, characters[0], user_name)
+    make_scene(story, dict.fromkeys(characters))
+    story.setting = setting
+    if scene:
+        story.scene, story.title, story.setting = scene, scene.name, scene.setting
+        away = {role.character_id for role in scene.roles.all() if role.is_away}
+        for member in story.company if len(away) < len(story.company) else ():
+            member.is_away = member.character_id in away
+    return _begin(story, track)
+
+
+def _begin(
+    conversation: Conversation, track: bool | None, greeting_id: int | None = None
+) -> Conversation:
     if track is None:
-        track = tracks_by_default(character)
+        track = bool(tracked_by(conversation)) and not choose(conversation.character.model).is_small
     if track:
         conversation.tracks_state, conversation.first_state = True, first_state(conversation)
-    greetings = _greetings(conversation)  # which can be slow, so other writers must not wait
-    ids = [greeting.pk for greeting, _text in greetings]
+    # They can be slow, so other writers must not wait for them.
+    greetings = _openings(conversation) if conversation.is_scene else _greetings(conversation)
+    ids = [greeting.pk for greeting, _text in greetings if greeting]
     first = ids.index(greeting_id) if greeting_id in ids else 0
     with transaction.atomic():
         conversation.save(force_insert=True)
+        Member.objects.bulk_create(conversation.company)
         for number, (greeting, text) in enumerate(greetings):
             role, shown = Message.Role.ASSISTANT, number == first
             tree.append(conversation, None, role=role, text=text, greeting=greeting, is_shown=shown)
@@ -63,12 +103,20 @@ def _unsaved(user: User, character: Character, user_name: str = "") -> Conversat
     )
 
 
+def _openings(story: Conversation) -> list[tuple[Greeting | None, str]]:
+    """The scene's own, else its setting, else its first character's greetings."""
+    narrated = AS.spell(NARRATOR) + story.setting if story.setting else ""
+    if written := (story.scene and story.scene.opening) or narrated:
+        text = parted(story.macros().expand_card(written), story.cast)
+        return [(None, text)] * bool(display_text(text))
+    return [(greeting, AS.spell(story.host) + text) for greeting, text in _greetings(story)]
+
+
 def _greetings(conversation: Conversation) -> list[tuple[Greeting, str]]:
-    character = conversation.character
-    macros = with_variables(conversation.macros(), fitted_persona(fit_of(character)))
-    texts = (
-        (g, greeting_text(g.text, macros, conversation.cast)) for g in character.greetings.all()
-    )
+    character, host = conversation.character, conversation.member_named(conversation.host)
+    macros = with_variables(conversation.macros_of(host), fitted_persona(fit_of(character)))
+    cast = replace(character.cast(conversation.user_name), tracks_state=conversation.tracks_state)
+    texts = ((g, greeting_text(g.text, macros, cast)) for g in character.greetings.all())
     return [
         (greeting, text) for greeting, text in texts if display_text(text) and not is_form(text)
     ]

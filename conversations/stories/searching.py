@@ -26,7 +26,7 @@ def find(stories: Iterable[Conversation], search: Search) -> tuple[list[Hit], bo
     hits: list[Hit] = []
     deadline = time.monotonic() + MAX_SECONDS
     for story in stories:
-        found = search.found_in(f"{story.title}\n\n{story.character.name}")
+        found = search.found_in(f"{story.title}\n\n{story.billing}")
         best, most = Hit(story, None, None), 0
         show = Shower(story)
         lines = story.path().filter(VISIBLE).reverse().values_list("pk", "role", "text")

@@ -26,6 +26,8 @@ def set_details(conversation_id: UUID, **fields: Any) -> None:
             state.forget(conversation)
         Conversation.objects.filter(pk=conversation_id).update(**fields)
         change.redraw_from(0)
+        if "voice" in fields:
+            change.recast()
 
 
 def set_memory(conversation_id: UUID, facts: str, summary: str | None, memory: str = "") -> None:

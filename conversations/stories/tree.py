@@ -8,9 +8,10 @@ from django.utils import timezone
 
 from characters.models import Character, Picture
 from conversations.models import Conversation, Message
-from engine.markers import cues_in, without_ephemeral
+from engine.markers import Part, cues_in, display_text, parts_of, without_ephemeral
 from engine.markers.editing import with_cues_kept
 from engine.markers.lookalikes import escaped
+from engine.markers.stored import joined
 from engine.prompt.template_code import has_code, without_code
 from engine.regex_scripts import Place
 
@@ -26,27 +27,54 @@ def append(conversation: Conversation, parent: Message | None, **fields: Any) ->
 
 def child_of(conversation: Conversation, parent: Message | None, **fields: Any) -> Message:
     message = Message(conversation=conversation, parent=parent, depth=0, **fields)
+    faces = {}
     if parent:
         message.depth = parent.depth + 1
         if before := parent if parent.is_visible else conversation.last_visible():
-            message.expression, message.scene = before.expression, before.scene
+            message.expression, message.scene, faces = before.expression, before.scene, before.faces
+    if conversation.is_scene:
+        here = (member.key for member in conversation.company if member.is_present)
+        keys = here if message.present is None else message.present
+        message.present = {key: faces.get(key, "") for key in keys}
     settle(message, conversation)
     return message
 
 
 def settle(message: Message, conversation: Conversation) -> None:
     """Work out, once, what follows from a message's text."""
-    set_stage(message, conversation.character)
+    if conversation.is_scene:
+        _set_scene(message, conversation)
+    else:
+        set_stage(message, conversation.character)
+    parts = parts_of(message.text)
+    told = [_as_told(part, conversation, message.is_reply) for part in parts]
     message.prompt_text = None
-    rewriter = conversation.rewriter(Place.REPLY if message.is_reply else Place.LINE)
+    if told != parts:
+        message.prompt_text = without_ephemeral(escaped(joined(told))).replace("\0", "")
+
+
+def _as_told(part: Part, conversation: Conversation, is_reply: bool) -> Part:
+    rewriter = conversation.rewriter(Place.REPLY if is_reply else Place.LINE, speaker=part.speaker)
     # In a fence, code is on the page, and so a part of what was said.
-    hides_code = message.is_reply and has_code(message.text) and "```" not in message.text
+    hides_code = is_reply and has_code(part.text) and "```" not in part.text
     if not (rewriter or hides_code):
-        return
-    told = rewriter.apply(shown := message.display_text).strip()
-    if shown != (told := without_code(told) if hides_code else told):
-        kept = with_cues_kept(message.text, told or "…")  # a turn needs a line to answer
-        message.prompt_text = without_ephemeral(escaped(kept)).replace("\0", "")
+        return part
+    told = rewriter.apply(shown := display_text(part.text)).strip()
+    if shown == (told := without_code(told) if hides_code else told):
+        return part
+    return part._replace(text=with_cues_kept(part.text, told or "…"))  # a turn needs a line
+
+
+def _set_scene(message: Message, conversation: Conversation) -> None:
+    faces, backdrops = dict(message.faces), conversation.cast.backdrops
+    for name, text in parts_of(message.text, conversation.host) if message.is_reply else ():
+        member = conversation.member_named(name)
+        for cue in cues_in(text):
+            if cue.name in backdrops:
+                message.scene = cue.name
+            elif member and member.key in faces and cue.name in member.pictures:
+                faces[member.key] = cue.name
+    message.present = faces
 
 
 def set_stage(message: Message, character: Character) -> None:

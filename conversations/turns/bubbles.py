@@ -42,9 +42,10 @@ def recall(conversation: Conversation, reply: Message) -> list[str]:
     except Exception as error:
         logger.warning("Suggestions were not read: %s", type(error).__name__)
         options = []
-    if options or reply.is_edited or not reply.greeting:
+    scene = conversation.scene if reply.parent_id is None and not reply.source else None
+    if options or reply.is_edited or not (opening := reply.greeting or scene):
         return options
-    lines = map(conversation.macros().expand_card, reply.greeting.options)
+    lines = map(conversation.macros().expand_card, opening.options)
     return [line for line in lines if line and not contains_ephemeral(line)]
 
 

@@ -68,7 +68,15 @@ def end_turn(change: live.Change, turn: Turn, result: Result) -> None:
         tree.settle(reply, conversation)
         reply.greeting = None  # once continued, its author's opening lines no longer answer it
         reply.save(
-            update_fields=("text", "prompt_text", "ending", "expression", "scene", "greeting")
+            update_fields=(
+                "text",
+                "prompt_text",
+                "ending",
+                "expression",
+                "scene",
+                "present",
+                "greeting",
+            )
         )
         if turn.is_continuation:
             index.renew(reply)

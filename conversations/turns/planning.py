@@ -13,11 +13,13 @@ from common.database import queued
 from common.refusal import Refusal
 from conversations import ledger
 from conversations.directing.model_choice import long_reply_tokens
+from conversations.directing.speaking_order import Order, order_for
 from conversations.models import Conversation, Cut, Message, ModelRequest, Recalled, Turn
 from conversations.prompting import Draft, PromptContext, commit, cuts, read_context, settled
 from conversations.prompting.lore import with_edits_scanned, with_lore_fired
 from conversations.prompting.recall import with_recall, with_recall_as_it_was
-from engine.prompt import directions, wording
+from conversations.stories.showing import Playbill
+from engine.prompt import wording
 from engine.prompt.grammar import reply_grammar
 from engine.prompt.tokens import Calibration, estimate_tokens
 from engine.providers import Failure, Outcome, Prefill
@@ -42,7 +44,13 @@ def plan_turn(claim: Claim) -> Plan:
         elif not claim.turn.is_continuation:
             context = with_edits_scanned(context)
         is_sequel = claim.after.is_reply and not claim.turn.is_continuation
-        wishes = (directions.GO_ON * is_sequel, *claim.nudge.wishes(conversation.length))
+        said = [line.text for line in context.lines]
+        order = order_for(conversation, claim.turn, claim.after, claim.nudge, said)
+        wishes = (
+            claim.nudge.sequel * is_sequel,
+            order.wish,
+            *claim.nudge.wishes(conversation.length),
+        )
         wishes = () if claim.turn.is_continuation else wishes
         tail = context.reply_tail(str(claim.after.pk), timezone.now(), wishes)
         if claim.turn.is_continuation:
@@ -53,7 +61,9 @@ def plan_turn(claim: Claim) -> Plan:
         reminded = context if is_sequel else with_recall(context, afresh=claim.is_new_line)
         if reminded.window.can_be_cut_to_fit(reminded.prompt(tail)):
             context = reminded
-        return _committed(context, claim.turn, claim.reply, tail, is_long=claim.nudge.wants_room)
+        return _committed(
+            context, claim.turn, claim.reply, tail, order, is_long=claim.nudge.wants_room
+        )
 
     try:
         return settled(claim.conversation.pk, plan, claim.conversation)
@@ -82,7 +92,7 @@ def cut_after_overflow(plan: Plan, outcome: Outcome) -> Plan | None:
             ledger.close_entry(plan.entry, outcome, Failure.OVERFLOW)
             Recalled.objects.filter(line=plan.reply.parent_id).delete()  # it is not sent again
 
-        return _committed(context, plan.turn, plan.reply, plan.tail, close)
+        return _committed(context, plan.turn, plan.reply, plan.tail, plan.order, close)
 
     return settled(plan.turn.conversation_id, plan_smaller)
 
@@ -94,7 +104,7 @@ def ask_again(plan: Plan, outcome: Outcome) -> Plan:
         context = _context_after(plan, outcome, conversation).but(previous=plan.entry.row)
         context = with_recall_as_it_was(context)
         close = partial(ledger.close_entry, plan.entry, outcome, Failure.EMPTY)
-        return _committed(context, plan.turn, plan.reply, plan.tail, close)
+        return _committed(context, plan.turn, plan.reply, plan.tail, plan.order, close)
 
     return settled(plan.turn.conversation_id, plan_again)
 
@@ -109,6 +119,7 @@ def _committed(
     turn: Turn,
     reply: Message,
     tail: str,
+    order: Order,
     first: Callable[[], None] | None = None,
     *,
     is_long: bool = False,
@@ -119,7 +130,7 @@ def _committed(
     if is_long:  # from what the window has to spare, so that one long reply causes no cut
         spare = context.window.limit - context.window.context_tokens + context.room_after(prompt)
         most = min(long_reply_tokens(context.choice), most + max(0, spare))
-    draft = Draft(context, ModelRequest.Purpose.REPLY, prompt, most, _grammar(context))
+    draft = Draft(context, ModelRequest.Purpose.REPLY, prompt, most, _grammar(context, order))
     entry = commit(draft, first)
     prefill = None
     if turn.is_continuation and reply.is_unfinished and prompt.messages[-1].role == "assistant":
@@ -131,11 +142,20 @@ def _committed(
         prompt, context.recall_room - estimate_tokens(context.recollection)
     )
     wants_summary = is_due or bool(context.cut and context.cut.has_gap) or not context.is_indexed
-    wants_bubbles, for_page = (
+    return Plan(
+        turn,
+        reply,
+        replace(conversation.cast, first=order.speakers[0])
+        if order.speakers
+        else conversation.cast,
+        entry,
+        tail,
+        wants_summary,
         conversation.offers_bubbles,
         conversation.rewriter(Place.REPLY, for_page=True),
+        order,
+        Playbill.of(conversation),
     )
-    return Plan(turn, reply, conversation.cast, entry, tail, wants_summary, wants_bubbles, for_page)
 
 
 def _fitted(context: PromptContext, tail: str) -> PromptContext:
@@ -155,7 +175,7 @@ def _fitted(context: PromptContext, tail: str) -> PromptContext:
     return context
 
 
-def _grammar(context: PromptContext) -> str:
+def _grammar(context: PromptContext, order: Order) -> str:
     choice, conversation = context.choice, context.conversation
     if not choice.model.profile.takes_grammar:
         return ""
@@ -165,4 +185,5 @@ def _grammar(context: PromptContext) -> str:
         choice.model.reply_tokens,
         tight=choice.is_tiny,
         suggest=conversation.offers_bubbles,
+        speakers=order.speakers if order.wish else (),
     )

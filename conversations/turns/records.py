@@ -4,7 +4,9 @@ from dataclasses import dataclass, field
 
 from conversations import ledger
 from conversations.directing.nudges import Nudge
+from conversations.directing.speaking_order import Order
 from conversations.models import Conversation, Message, Turn
+from conversations.stories.showing import Playbill
 from engine.markers import Cast
 from engine.providers import Outcome
 from engine.regex_scripts import Rewriter
@@ -35,6 +37,8 @@ class Plan:
     wants_summary: bool
     wants_bubbles: bool = False
     for_page: Rewriter = field(default_factory=Rewriter)
+    order: Order = field(default_factory=Order)
+    playbill: Playbill = field(default_factory=Playbill)
 
 
 @dataclass

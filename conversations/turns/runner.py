@@ -14,12 +14,12 @@ from conversations import live
 from conversations.ledger import fallback
 from conversations.models import Turn
 from engine.live_markup import LiveMarkup
-from engine.markers import Cue, Event, Suggestions, Text, annotated, display_text
+from engine.markers import AS, Cue, Event, Suggestions, Text, annotated, display_text, parts_of
 from engine.markers.options import MAX_OPTIONS
 from engine.providers import Enough, Failure, ModelError, Outcome, complete
 from engine.replies import Reading, ReplyReader, Retraction
 from engine.replies.bubbles import Moment, usable
-from engine.shown_events import ShownEvents
+from engine.shown_events import ShownEvents, for_stage
 from engine.speech.sentences import Sentence, SentenceSplitter
 
 from . import ending, planning, suggesting
@@ -93,9 +93,12 @@ class Runner:
     def _start_afresh(self) -> None:
         self.result.text, self.result.options = self.plan.reply.text, ()
         self._sentences = SentenceSplitter(in_a_call=self._in_a_call) if self._spoken else None
-        self._markup, self._shown = LiveMarkup(tags=True), ShownEvents(self.plan.for_page)
-        so_far = self._shown.feed([Text(display_text(self.plan.reply.text))])
-        self._html = [self._markup.feed(annotated(so_far))]
+        bill, self._markup = self.plan.playbill, LiveMarkup(tags=True)
+        self._shown, self._html = ShownEvents(self.plan.for_page, bill.scripts), list[str]()
+        for speaker, text in parts_of(self.result.text, bill.host) if self.result.text else ():
+            heading = [Cue(AS.name, speaker)] if speaker else []
+            for event in self._shown.feed([*heading, Text(display_text(text))]):
+                self._draw(event)
         self._run_on, self._has_text = 0, False
 
     async def _stream(self) -> None:
@@ -198,15 +201,25 @@ class Runner:
     async def _show(self, events: list[Event]) -> None:
         for event in events:
             match event:
-                case Text(text):
-                    self._html.append(html := self._markup.feed(text))
-                    await self._publish_frame("text", html)
-                case Cue(_, name):
-                    await self._stream_out({"type": "cue", "name": name})
+                case Text():
+                    await self._publish_frame("text", self._draw(event))
+                case Cue(marker):
+                    if marker == AS.name:
+                        await self._publish_frame("text", self._draw(event))
+                    await self._stream_out({"type": "cue", "name": for_stage(event)})
                 case Suggestions(options):
                     self.result.options = options
         if self._sentences and (sentences := self._sentences.feed(events)):
             await self._publish_sentences(sentences)
+
+    def _draw(self, event: Event) -> str:
+        """More text, or a part's heading."""
+        if isinstance(event, Cue):
+            self._markup = LiveMarkup(tags=True)
+            self._html.append(self.plan.playbill.heading(event.name))
+        elif isinstance(event, Text):
+            self._html.append(self._markup.feed(event.text))
+        return self._html[-1]
 
     async def _publish_frame(self, kind: str, html: str) -> None:
         self._frame_number += 1

@@ -2,9 +2,11 @@
 
 import json
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
-from engine.markers import MARKERS, SUGGEST, Cast
+from engine.markers import AS, MARKERS, SUGGEST, Cast
+from engine.markers.stored import PART_GAP
 
 # A very small model rambles and writes junk options, so it gets whole words and set openers. Each
 # option has its own openers, which also keeps the three distinct.
@@ -58,7 +60,13 @@ _OPENER, _CLOSER = SUGGEST.spell("\n").split(" \n")
 
 
 def reply_grammar(
-    cast: Cast, language: str, reply_tokens: int, *, tight: bool, suggest: bool = True
+    cast: Cast,
+    language: str,
+    reply_tokens: int,
+    *,
+    tight: bool,
+    suggest: bool = True,
+    speakers: Sequence[str] = (),
 ) -> str:
     """Empty unless `tight`: a model that may not stop where it likes pads its story."""
     rules = _TIGHT.get(language[:2]) if tight else None
@@ -66,7 +74,13 @@ def reply_grammar(
         return ""
     # Left to itself, a very small model never writes a cue.
     ending = '" "? suggest' if suggest else ""
-    return f"root ::= {' '.join(_cues(cast))} story {ending}\n" + _tight_list(_OPENER) + rules
+    casts = {a.name: replace(cast, pictures=a.pictures, poses=a.poses) for a in cast.actors}
+    parts = [
+        f"{_literal(AS.spell(name))} {' '.join(_cues(casts.get(name, cast)))} story"
+        for name in speakers
+    ]
+    whole = f" {_literal(PART_GAP)} ".join(parts) or f"{' '.join(_cues(cast))} story"
+    return f"root ::= {whole} {ending}\n" + _tight_list(_OPENER) + rules
 
 
 def suggestions_grammar(cast: Cast, language: str, *, tight: bool, opened: bool = False) -> str:

@@ -59,6 +59,10 @@ def absence(names: Sequence[str]) -> str:
     return f"{ABSENCE} {', '.join(names)}]" if names else ""
 
 
+def addressed(name: str) -> str:
+    return "{{user}} is speaking to " + f"{name}."
+
+
 def order(speakers: Sequence[str], away: Sequence[str] = (), *, only: bool = False) -> str:
     """For the tail."""
     first, *later = speakers

@@ -2,9 +2,11 @@
 
 import uuid
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 from common.database import in_database
 from conversations import turns
+from conversations.directing.nudges import Nudge
 from conversations.turns import supervisor
 from engine.http import run_alone
 
@@ -23,6 +25,14 @@ def run_turn(claim, *arguments):
 
 def play(conversation, line):
     return run_turn(turns.send_line, conversation.pk, uuid.uuid4().hex, line)
+
+
+def play_with(claim, *arguments, **nudge):
+    async def claim_and_run():
+        plan = await supervisor.prepare(lambda: replace(claim(*arguments), nudge=Nudge(**nudge)))
+        return await supervisor.start(plan)
+
+    return run(claim_and_run())
 
 
 def regenerate(conversation, message_id=None):

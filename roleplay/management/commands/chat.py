@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from django.core.management import BaseCommand, CommandError
+from django.db.models import Q
 
 from accounts.access import command_user
 from accounts.models import User
@@ -17,11 +18,12 @@ from common.refusal import Refusal
 from conversations import turns
 from conversations.models import Conversation, Message, Turn
 from conversations.prompting.state import state_before
-from conversations.stories.opening import open_conversation
+from conversations.stories.casting import invite
+from conversations.stories.opening import open_conversation, open_scene
 from conversations.stories.settings import set_details
 from conversations.turns import supervisor
 from engine.http import wind_down
-from engine.markers import STATE, cues_in, display_text
+from engine.markers import MARKERS, cues_in, display_text, parts_of
 from engine.markers.state import spelt
 from llms.builtin import prepare_model
 from llms.failures import explain
@@ -36,22 +38,35 @@ class Command(BaseCommand):
         parser.add_argument("--user", help="the account that owns the conversation")
         parser.add_argument("--as", dest="name", default="", help="your name in the story")
         parser.add_argument("--story", metavar="URL", help="go on with a story that has been begun")
+        parser.add_argument(
+            "--with",
+            dest="others",
+            action="append",
+            default=[],
+            metavar="SLUG",
+            help="make it a scene with this character too; repeat it for more",
+        )
         parser.add_argument("--track", action="store_true", help="keep track of the story's state")
         parser.add_argument("--json", action="store_true", help="print one JSON line for each turn")
 
     def handle(self, *, slug: str, user: str | None, name: str, **options: Any) -> None:
         character, owner = command_character(slug), command_user(user)
         prepare_model(lambda line: self.stderr.write(line, style_func=str), character.model)
-        if story := options.get("story"):
-            conversation = _going_on(
-                story, character, owner if user else None, options.get("track")
-            )
-        else:
-            track = bool(options.get("track"))
-            conversation = open_conversation(owner, character, name.strip()[:100], track=track)
+        others = [command_character(other) for other in options.get("others", ())]
+        name, track = name.strip()[:100], bool(options.get("track"))
+        try:
+            if story := options.get("story"):
+                conversation = _going_on(story, character, owner if user else None, track, others)
+            elif others:
+                conversation = open_scene(owner, [character, *others], name, track=track)
+            else:
+                conversation = open_conversation(owner, character, name, track=track)
+        except Refusal as refusal:
+            raise CommandError(str(refusal)) from None
         last = conversation.last_visible()
         if last and not options["json"]:
-            self.stdout.write(f"{conversation.speaker_of(last)}: {last.display_text}\n\n")
+            for speaker, text in conversation.speeches_in(last):
+                self.stdout.write(f"{speaker}: {text}\n\n")
         # One loop for all turns; input is read between them, so Ctrl-C works at the prompt.
         with worker_thread(), asyncio.Runner() as loop:
             for raw in sys.stdin.buffer:
@@ -66,8 +81,9 @@ class Command(BaseCommand):
         if as_json:
             self.stdout.write(json.dumps(report, ensure_ascii=False))
         else:
-            if report["text"]:
-                self.stdout.write(f"{speaker}: {report['text']}")
+            for part in report.get("parts", [{"speaker": speaker, "text": report["text"]}]):
+                if part["text"]:
+                    self.stdout.write(f"{part['speaker']}: {part['text']}")
             if report.get("state"):
                 self.stdout.write(f"  [{spelt(report['state'])}]")
             if report["ending"] == Message.Ending.CUT_OFF:
@@ -79,18 +95,18 @@ class Command(BaseCommand):
 
 
 def _going_on(
-    url: str, character: Character, owner: User | None, track: bool | None
+    url: str, character: Character, owner: User | None, track: bool, others: list[Character]
 ) -> Conversation:
     found = re.search(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", url)
-    stories = character.conversations.filter(**{"owner": owner} if owner else {})
+    stories = Conversation.objects.filter(Q(character=character) | Q(members__character=character))
+    stories = stories.filter(**{"owner": owner} if owner else {}).distinct()
     if not (found and stories.filter(pk=found[0]).exists()):
         whose = f" of {owner.username}" if owner else ""
         raise CommandError(f"There is no story{whose} with {character.name} at {url!r}.")
-    try:
-        if track:
-            set_details(uuid.UUID(found[0]), tracks_state=True)
-    except Refusal as refusal:
-        raise CommandError(str(refusal)) from None
+    if track:
+        set_details(uuid.UUID(found[0]), tracks_state=True)
+    for other in others:
+        invite(uuid.UUID(found[0]), other)
     return stories.get(pk=found[0])
 
 
@@ -106,12 +122,15 @@ async def _take_turn(conversation: Conversation, line: str) -> dict[str, Any]:
     except Refusal as refusal:
         result, error = turns.Result(), str(refusal)
     usage = result.outcome.usage
+    said = parts_of(result.text) if result.text else []
+    parts = [{"speaker": speaker, "text": display_text(text)} for speaker, text in said]
     return {
         "text": display_text(result.text),
+        **({"parts": parts} if conversation.is_scene else {}),
         "suggestions": list(result.options),
         "ending": result.ending if result.text else "",
         "cues": [
-            [cue.marker, cue.name] for cue in cues_in(result.text) if cue.marker != STATE.name
+            [cue.marker, cue.name] for cue in cues_in(result.text) if MARKERS[cue.marker].choices
         ],
         "usage": {
             "prompt_tokens": usage.prompt_tokens,

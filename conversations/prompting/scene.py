@@ -1,0 +1,74 @@
+"""What a scene's prompt has in place of one character's."""
+
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from django.db.models import Q
+
+from characters.fitting import Fit
+from characters.models import LoreEntry
+from characters.models.lore import KEY_FIELDS
+from characters.persona import entries_in, fitted_persona, with_variables
+from conversations.models import Conversation
+from conversations.models.story import present_at
+from engine.prompt import scene
+from engine.prompt.lore import Lore
+from engine.prompt.macros import Macros, with_own_name
+from engine.prompt.wording import Persona
+
+
+def lore_of(story: Conversation, entries_of: Callable[[int], Iterable[LoreEntry]]) -> list[Lore]:
+    """Every member's, in which `{{char}}` is that member, and the scene's own."""
+    found: dict[int, Lore] = {}
+    for member in story.acting:
+        for row in entries_of(member.character_id or 0):
+            for field in ("content", *KEY_FIELDS):
+                setattr(row, field, with_own_name(getattr(row, field), member.name))
+            found.setdefault(row.pk, row.as_lore())
+    own = entries_in(Q(scenes=story.scene_id)) if story.scene_id else ()
+    return list((found | {row.pk: row.as_lore() for row in own}).values())
+
+
+def shared_persona(story: Conversation, fit: Fit) -> Persona:
+    """What is no one member's, and for the tail, the notes of those who are in the room."""
+    lead, host = fitted_persona(fit), story.company[0]
+    scenario = host.character.scenario if host.character and host.is_acting else ""
+    notes = (
+        with_own_name(text, member.name)
+        for member in story.company
+        if member.character and member.is_present
+        for text in (member.character.depth_prompt, member.character.closing_instructions)
+    )
+    return Persona(
+        scenario=story.setting or with_own_name(scenario, host.name),
+        constant_lore=lead.constant_lore,
+        language=lead.language,
+        closing_lore=(*lead.closing_lore[:-1], *notes),  # the last is the lead's own note
+    )
+
+
+def cards_of(story: Conversation, shared: Persona) -> Iterator[tuple[Persona, Macros]]:
+    for member in story.acting:
+        if member.character:
+            card = fitted_persona(Fit(member.character, (), 0, 0))
+            with_lore = replace(card, constant_lore=shared.constant_lore)
+            yield card, with_variables(story.macros_of(member), with_lore)
+
+
+def macros_of(story: Conversation, shared: Persona) -> Macros:
+    """With the variables that any card sets."""
+    variables = {k: v for _card, own in cards_of(story, shared) for k, v in own.variables.items()}
+    return replace(story.macros(), variables=variables)
+
+
+def absent_from(story: Conversation, present: dict[str, str] | None) -> list[str]:
+    return [member.name for member in story.acting if member.key not in present_at(present)]
+
+
+def absences(story: Conversation, said: Sequence[tuple[str, dict[str, str] | None]]) -> list[str]:
+    """For each message's role and `present`. A line's mark covers the reply to it as well."""
+    marks = [(role, scene.absence(absent_from(story, present))) for role, present in said]
+    return [
+        "" if role == "assistant" and before == ("user", mark) else mark
+        for (role, mark), before in zip(marks, [None, *marks], strict=False)
+    ]

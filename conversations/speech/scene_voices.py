@@ -1,0 +1,35 @@
+"""Shares the site's voices out among a scene's speakers, so that as few as possible sound alike."""
+
+from dataclasses import replace
+
+from characters.casting import fitting_voice
+from characters.models import Voice
+from conversations.models import Conversation
+from engine.markers.speakers import NARRATOR
+
+from .speaker import Voices
+
+
+def scene_voices(story: Conversation) -> Voices:
+    everyone, language = (
+        list(Voice.objects.order_by("-is_narrator", "pk")),
+        story.character.language,
+    )
+    members = [(member, member.character) for member in story.company if member.character]
+    own = {member.name: member.voice or character.voice for member, character in members}
+    taken = {own[member.name] for member, _character in members if member.is_acting}
+    for member, character in members:
+        if own[member.name] is None:
+            usual = fitting_voice(character)
+            alike = (v for v in everyone if usual and v.suits == usual.suits)
+            free = (v for v in (usual, *alike) if v and v.speaks(character.language))
+            own[member.name] = next((voice for voice in free if voice not in taken), usual)
+            taken.add(own[member.name])
+    speaking = [voice for voice in everyone if voice.speaks(language)]
+    spare = [voice for voice in speaking if voice not in taken]
+    narrator = next(iter(spare or speaking), None)
+    narrators = (*spare[:1], *(voice for voice in everyone if voice.is_narrator))
+    shared = Voices(language, narrator, narrators, reads_own_actions=not spare)
+    parts = {m.name: replace(shared, language=c.language, own=own[m.name]) for m, c in members}
+    parts[NARRATOR] = replace(shared, reads_own_actions=True)
+    return replace(shared, parts=parts, walk_ons=tuple(spare[1:] or spare or speaking))
