@@ -20,6 +20,7 @@ from accounts.access import signed_in
 from accounts.models import SiteSettings, User
 from characters.exporting import export_card
 from characters.files import read
+from characters.groups import group_file
 from characters.lorebooks import as_file, separate_books
 from common.batches import BATCH, about_to_delete
 from common.drafts import forget_drafts
@@ -36,6 +37,7 @@ _STORY = (
     "user_name",
     "note",
     "facts",
+    "setting",
     "first_state",
     "length",
     "house_style",
@@ -113,6 +115,8 @@ def _files(user: User) -> Iterator[tuple[str, bytes | Iterator[str]]]:
         yield f"characters/{character.slug}.charx", export_card(character, "charx", Warnings())
     for book in separate_books(user):
         yield f"lorebooks/{book.pk}.json", as_file(book)
+    for scene in user.scenes.all():
+        yield f"scenes/{scene.pk}.json", group_file(scene)[1]
     for kept in user.kept_files.all():
         yield safe_path(f"kept/{kept.kind}/{kept.name}.jsonl"), read(kept.file)
     for persona in user.personas.exclude(image=""):
@@ -128,6 +132,7 @@ def _whole_tree(conversation: Conversation) -> dict[str, Any]:
     return {
         **{name: getattr(conversation, name) for name in _STORY},
         "character": conversation.character.name,
+        "cast": [member.name for member in conversation.company],
         "messages": messages.values(*_MESSAGE).iterator(BATCH),
         "edits": edits.values("message_id", "text", "created").iterator(BATCH),
         "summaries": list(conversation.summaries.values("through_id", "text")),

@@ -11,6 +11,7 @@ from accounts import quotas
 from accounts.models import User
 from characters import importing
 from characters.access import editable, is_veiled, playable, require_room_for_private, why_veiled
+from characters.groups import CardFinder, import_group, scene_with_chat
 from characters.lorebooks import import_book
 from characters.models import Character
 from characters.personas import import_personas
@@ -19,11 +20,12 @@ from common.refusal import Refusal
 from conversations import tasks
 from conversations.directing.styles import import_preset
 from conversations.library import moves
-from conversations.stories.importing import import_chat
+from conversations.stories.importing import import_chat, import_group_chat
 from engine.files.card import is_same_card
 from engine.files.chat import Chat, read_chats
 from engine.files.documents import FileError
 from engine.files.fields import Fields
+from engine.files.group import read_group
 from engine.files.recognise import MAX_FILE_BYTES, Kind, Upload, recognise
 from engine.reading import plain
 
@@ -38,6 +40,7 @@ class Result:
     url: str = ""
     audience: str = ""
     is_library: bool = False
+    kind: Kind | None = None
 
 
 class Batch:
@@ -45,28 +48,33 @@ class Batch:
         """`chosen` gets whatever is not a card. `shared` publishes the cards."""
         self._user, self._chosen, self._shared = user, chosen, shared
         self._imported: list[Character] = []
+        self._find = CardFinder(user)
 
     def run(self, files: list[UploadedFile[Any]]) -> list[Result]:
         results = [Result(file.name or "") for file in files]
-        # Cards go first, so that the other files can belong to them. One file is held at a time.
-        for cards in (True, False):
+        # Cards go first, and then groups, so that the other files can belong to them.
+        for kind in (Kind.CARD, Kind.GROUP, None):
             for file, result in zip(files, results, strict=True):
-                if not (result.summary or result.error):
-                    self._try(file, result, cards, is_alone=len(files) == 1)
+                is_wanted = kind is not Kind.GROUP or result.kind is kind
+                if is_wanted and not (result.summary or result.error):
+                    self._try(file, result, None if len(files) == 1 else kind)
         return results
 
-    def _try(self, file: UploadedFile[Any], result: Result, cards: bool, is_alone: bool) -> None:
+    def _try(self, file: UploadedFile[Any], result: Result, only: Kind | None) -> None:
+        """One file is held at a time, so one that has to wait is read again."""
         try:
-            if cards:
+            if result.kind is None:
                 quotas.take("uploads", self._user.pk, file.size or 0)
             file.seek(0)
             upload = recognise(file.read(MAX_FILE_BYTES + 1), result.filename)
+            result.kind = upload.kind
             if upload.kind is Kind.LIBRARY:
                 self._library(file, result)
-            elif is_alone or (upload.kind is Kind.CARD) == cards:
+            elif only in (None, upload.kind):
                 stores = {
                     Kind.CARD: self._card,
                     Kind.CHAT: self._chats,
+                    Kind.GROUP: self._group,
                     Kind.LOREBOOK: self._book,
                     Kind.PERSONAS: self._personas,
                     Kind.PRESET: self._preset,
@@ -81,6 +89,7 @@ class Batch:
             require_room_for_private(self._user)
         character = importing.import_card(upload, None if self._shared else self._user)
         self._imported.append(character)
+        self._find.brought[upload.stem] = character
         alike = Character.objects.filter(owner=character.owner, name=character.name)
         others = alike.exclude(pk=character.pk).values_list("card", flat=True)
         if any(is_same_card(other, character.card) for other in others.iterator(20)):
@@ -134,6 +143,12 @@ class Batch:
         else:
             result.audience = _("No character uses it yet. Open it to choose where it is used.")
 
+    def _group(self, upload: Upload, result: Result) -> None:
+        group = read_group(upload.documents[0], upload.warnings)
+        scene, is_new = import_group(group, upload.stem, self._user, self._find, upload.warnings)
+        summary = _("%s is now one of your scenes.") if is_new else _("%s was here already.")
+        result.summary, result.url = summary % scene.name, reverse("scenes")
+
     def _chats(self, upload: Upload, result: Result) -> None:
         chats = read_chats(upload)
         for chat in chats:
@@ -142,6 +157,15 @@ class Batch:
             upload.warnings.add(_("The file held %s chats, and each is a story.") % len(chats))
 
     def _chat(self, chat: Chat, upload: Upload, result: Result) -> None:
+        if chat.is_group or scene_with_chat(self._user, upload.stem):
+            story = import_group_chat(chat, upload, self._user, self._find, lead=self._chosen)
+            facts = {"name": story.billing, "count": story.path().count()}
+            result.summary = _("A story with %(name)s. Messages: %(count)s.") % facts
+            result.url, result.audience = (
+                story.get_absolute_url(),
+                _("No other player can read it."),
+            )
+            return
         character = self._chosen or self._named(chat.character_name) or self._only_card()
         names = map(plain, (character.name, character.nickname, ""))
         if not self._chosen and plain(chat.character_name) not in names:

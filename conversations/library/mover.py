@@ -1,6 +1,5 @@
 """Imports a library a file at a time. A bad file costs only itself, and a repeat adds nothing."""
 
-import hashlib
 import logging
 from collections.abc import Callable
 from pathlib import PurePosixPath
@@ -12,6 +11,7 @@ from django.utils.translation import gettext as _
 from accounts.models import User
 from characters import importing
 from characters.access import is_veiled, playable, require_room_for_private, why_veiled
+from characters.groups import CardFinder, import_group
 from characters.lorebooks import find_book, import_book
 from characters.models import Character, Lorebook
 from characters.personas import import_personas
@@ -20,17 +20,17 @@ from common.refusal import Refusal
 from conversations.directing.styles import import_preset
 from conversations.models import Conversation
 from conversations.stories.deleting import delete_conversation
-from conversations.stories.importing import import_chat
+from conversations.stories.importing import import_chat, import_group_chat
 from engine.files import library
 from engine.files.archives import MAX_UNPACKED_BYTES
 from engine.files.card import card_fields, is_same_card
 from engine.files.chat import read_chat
 from engine.files.documents import MAX_JSON_BYTES, FileError, Warnings, read_documents
 from engine.files.fields import Fields
+from engine.files.group import read_group
 from engine.files.recognise import MAX_FILE_BYTES, Kind, Upload, recognise
 from engine.markers import cue_name
 
-from .keeping import keep
 from .report import THUMBNAILS, Report
 from .sources import Source
 
@@ -46,7 +46,7 @@ class Mover:
         if layout is None:
             raise FileError(_("This is not a SillyTavern library: it has no characters or chats."))
         self._source, self._layout, self._user, self.report = source, layout, user, report
-        self._owner = None if shared else user
+        self._owner, self._find = None if shared else user, CardFinder(user)
         if sum(map(self._size, self._paths())) > library.MAX_BYTES:
             raise FileError(_("A library can be {} GB at most.").format(library.MAX_BYTES >> 30))
         self._settings, self._settings_problem = self._read_settings()
@@ -65,8 +65,9 @@ class Mover:
             *((path, self._book) for path in layout.books),
             *((path, self._card) for path in layout.cards),
             *((f"characters/{name}", self._expressions) for name in layout.expressions),
+            *((path, self._group) for path in layout.groups),
             *((path, self._chat) for path in layout.chats),
-            *((path, self._keep) for path in layout.kept),
+            *((path, self._preset) for path in layout.presets),
             ("", self._name_the_rest),
         ]
 
@@ -113,7 +114,7 @@ class Mover:
     def _card(self, path: str, warnings: Warnings) -> None:
         upload = self._upload(path).require(Kind.CARD)
         document = next(each for each in upload.documents if isinstance(each, dict))
-        fields, origin = card_fields(document, Warnings()), _origin(upload.stem)
+        fields, origin = card_fields(document, Warnings()), library.origin_of(upload.stem)
         name = fields.text("name", "char_name")
         known = Character.objects.filter(owner=self._owner)
         # One that was imported by itself is known by its words.
@@ -162,7 +163,7 @@ class Mover:
 
     def _chat(self, path: str, warnings: Warnings) -> None:
         upload = self._upload(path).require(Kind.CHAT)
-        chat, origin = read_chat(upload), _origin(path)
+        chat, origin = read_chat(upload), library.origin_of(path)
         earlier = self._user.conversations.filter(origin__startswith=origin).order_by("updated")
         lengths = [
             int(found.rpartition(":")[2]) for found in earlier.values_list("origin", flat=True)
@@ -170,10 +171,16 @@ class Mover:
         if lengths and max(lengths) >= len(chat.exchanges):
             self.report.already += 1
             return
-        character = self._character(PurePosixPath(path).parent.name, by_name=playable(self._user))
-        shorter = list(earlier)
+        shorter, folder = list(earlier), PurePosixPath(path).parent
         origin += f":{len(chat.exchanges)}"
-        import_chat(chat, upload.stem, self._user, character, upload.warnings, origin=origin)
+        if str(folder) == library.GROUP_CHATS:
+            import_group_chat(chat, upload, self._user, self._find, origin=origin)
+        else:
+            character = self._character(folder.name, by_name=playable(self._user))
+            find = self._find if any(speaker.card for speaker in chat.speakers) else None
+            import_chat(
+                chat, upload.stem, self._user, character, upload.warnings, origin=origin, find=find
+            )
         warnings += upload.warnings
         self.report.chats += 1
         for story in shorter:
@@ -182,16 +189,20 @@ class Mover:
             else:
                 warnings.add(_("It has gone on both here and there, so now there are two stories."))
 
-    def _keep(self, path: str, warnings: Warnings) -> None:
-        documents, where = read_documents(self._read(path), warnings), PurePosixPath(path)
-        if (kind := library.KEPT[where.parts[0]]) == "preset":
-            is_new = import_preset(documents[0], where.stem, self._user, warnings)[1]
-            self.report.styles += is_new
-            if not is_new:
-                warnings.clear()
-        else:
-            self.report.kept += (is_new := keep(self._user, kind, where.stem, documents))
+    def _group(self, path: str, warnings: Warnings) -> None:
+        upload = self._upload(path).require(Kind.GROUP)
+        group = read_group(upload.documents[0], warnings)
+        is_new = import_group(group, upload.stem, self._user, self._find, warnings)[1]
+        self.report.kept += is_new
         self.report.already += not is_new
+
+    def _preset(self, path: str, warnings: Warnings) -> None:
+        documents = read_documents(self._read(path), warnings)
+        is_new = import_preset(documents[0], PurePosixPath(path).stem, self._user, warnings)[1]
+        self.report.styles += is_new
+        self.report.already += not is_new
+        if not is_new:
+            warnings.clear()
 
     def _name_the_rest(self, path: str, warnings: Warnings) -> None:
         layout = self._layout
@@ -206,7 +217,7 @@ class Mover:
                 self.report.note(other, _("This file has no use here, and was left out."))
 
     def _character(self, folder: str, by_name: QuerySet[Character]) -> Character:
-        imported = Character.objects.filter(owner=self._owner, origin=_origin(folder))
+        imported = Character.objects.filter(owner=self._owner, origin=library.origin_of(folder))
         if found := imported.first() or by_name.filter(name=folder).last():
             return found
         raise FileError(_("Its character, {}, is not in the library.").format(folder[:60]))
@@ -222,7 +233,14 @@ class Mover:
     def _paths(self) -> list[str]:
         layout = self._layout
         pictures = [path for paths in layout.expressions.values() for path in paths]
-        return [*layout.books, *layout.cards, *layout.chats, *layout.kept, *pictures]
+        return [
+            *layout.books,
+            *layout.cards,
+            *layout.chats,
+            *layout.groups,
+            *layout.presets,
+            *pictures,
+        ]
 
     def _size(self, path: str) -> int:
         return self._source.sizes[self._layout.root + path]
@@ -236,10 +254,6 @@ class Mover:
 
 def _each(listed: object) -> list[Fields]:
     return [Fields(item, Warnings()) for item in listed] if isinstance(listed, list) else []
-
-
-def _origin(name: str) -> str:
-    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
 
 
 def _name_in(character: Character) -> str:

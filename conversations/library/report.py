@@ -24,7 +24,7 @@ class Report:
     personas: int = 0
     pictures: int = 0
     styles: int = 0
-    kept: int = 0
+    kept: int = 0  # scenes
     already: int = 0
     failed: int = 0
     error: str = ""  # that ended it
@@ -47,7 +47,7 @@ class Report:
             (_("Stories"), self.chats),
             (_("Personas"), self.personas),
             (_("Styles"), self.styles),
-            (_("Groups"), self.kept),
+            (_("Scenes"), self.kept),
             (_("Here already"), self.already),
         ]
         return [(label, count) for label, count in counts if count]

@@ -4,16 +4,22 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain
-from typing import Any
 
 from django.db.models import QuerySet
 
+from characters.groups import as_group
 from common.batches import batches_of, in_batches
 from conversations.models import Conversation, Message
 from conversations.models.story import VISIBLE
-from engine.files.story_extras import StoryExtras, written_cues
+from engine.files.documents import Json
+from engine.files.group import written_group
+from engine.files.story_extras import JOINS_KEY, PRESENT_KEY, StoryExtras, written_cues
+from engine.markers import display_text, parts_of
 from engine.markers.editing import placed_cues
+from engine.markers.speakers import NARRATOR
+from engine.markers.stored import joined
 
+from .filed_cast import filed_cast
 from .filed_memory import filed
 
 _SWIPE_DETAILS = ("gen_started", "gen_finished", "extra")
@@ -29,10 +35,12 @@ def jsonl_pieces(conversation: Conversation) -> Iterator[str]:
         "chat_metadata": {
             **(metadata if isinstance(metadata, dict) else {}),
             "note_prompt": conversation.note,
+            **({"scenario": conversation.setting} if conversation.is_scene else {}),
             **_extras(conversation).written(),
         },
     }
     yield json.dumps(header, ensure_ascii=False) + "\n"
+    cards = {member.name: member.card for member in filed_cast(conversation) if member.card}
     for batch in batches_of(_said(conversation.path()), "depth"):
         beside = conversation.messages.filter(depth__range=(batch[0].depth, batch[-1].depth))
         others = defaultdict(list)
@@ -40,7 +48,16 @@ def jsonl_pieces(conversation: Conversation) -> Iterator[str]:
             others[other.parent_id].append(other)
         for message in batch:
             siblings = sorted([message, *others[message.parent_id]], key=lambda m: m.pk)
-            yield json.dumps(_line(conversation, message, siblings), ensure_ascii=False) + "\n"
+            for line in _lines(conversation, message, siblings, cards):
+                yield json.dumps(line, ensure_ascii=False) + "\n"
+
+
+def group_of(conversation: Conversation, chat_name: str) -> Json:
+    """The group that SillyTavern needs, to open a scene's chat."""
+    cast = ((m.character, m.is_away) for m in conversation.acting if m.character)
+    group = as_group(conversation.name, cast, conversation.setting, conversation.scene)
+    group.source = {}  # or it would replace the group that this scene came from
+    return written_group(group, str(int(conversation.created.timestamp() * 1000)), [chat_name])
 
 
 def markdown_pieces(conversation: Conversation) -> Iterator[str]:
@@ -78,6 +95,7 @@ def _extras(conversation: Conversation) -> StoryExtras:
         offers_bubbles=conversation.offers_bubbles,
         tracks_state=conversation.tracks_state,
         first_state=conversation.first_state,
+        cast=filed_cast(conversation),
     )
     return filed(conversation, _said(conversation.path()), extras)
 
@@ -88,33 +106,53 @@ def _said(messages: QuerySet[Message]) -> QuerySet[Message]:
 
 def _speeches(conversation: Conversation) -> Iterator[tuple[str, str]]:
     for message in in_batches(_said(conversation.path()).defer("source"), "depth"):
-        yield conversation.speaker_of(message), message.display_text
+        yield from conversation.speeches_in(message)
 
 
-def _line(conversation: Conversation, message: Message, siblings: list[Message]) -> dict[str, Any]:
-    line = {
-        "name": conversation.speaker_of(message),
-        "extra": {},
-        **message.source,
-        "is_user": not message.is_reply,
-        "is_system": message.is_aside,
-        "send_date": _date(message),
-        "mes": message.display_text,
-        **written_cues(placed_cues(message.text)),
-    }
+def _lines(
+    story: Conversation, message: Message, siblings: list[Message], cards: dict[str, str]
+) -> list[Json]:
+    """One for each part. The first has the swipes, each of which is a whole reply."""
+    host = story.host if message.is_reply else ""
+    parts = parts_of(message.text, host)
+    lines = [
+        {
+            "name": story.speaker_of(message),
+            "extra": {},
+            **({JOINS_KEY: True} if number else message.source),
+            **_speaker(speaker, cards),
+            "is_user": not message.is_reply,
+            "is_system": message.is_aside,
+            "send_date": _date(message),
+            "mes": display_text(text),
+            **written_cues(placed_cues(text)),
+        }
+        for number, (speaker, text) in enumerate(parts)
+    ]
+    line, present = lines[0], [m.name for m in story.company if m.key in message.faces]
+    if len(present) < len(story.company):
+        line[PRESENT_KEY] = present
     swipes = [sibling for sibling in siblings if sibling.role == message.role]
     if len(swipes) > 1:
-        line["swipes"] = [swipe.display_text for swipe in swipes]
+        texts = [parts[0].text if s == message else joined(parts_of(s.text, host)) for s in swipes]
+        line["swipes"] = [*map(display_text, texts)]
         line["swipe_id"] = swipes.index(message)
         line["swipe_info"] = [
             {
                 "send_date": _date(swipe),
                 **{k: v for k, v in swipe.source.items() if k in _SWIPE_DETAILS},
-                **written_cues(placed_cues(swipe.text)),
+                **written_cues(placed_cues(text)),
             }
-            for swipe in swipes
+            for swipe, text in zip(swipes, texts, strict=True)
         ]
-    return line
+    return lines
+
+
+def _speaker(name: str, cards: dict[str, str]) -> Json:
+    if name == NARRATOR:
+        return {"name": name, "extra": {"type": "narrator"}}
+    card = {"original_avatar": cards[name]} if name in cards else {}
+    return {"name": name, **card} if name else {}
 
 
 def _date(message: Message) -> str:

@@ -14,32 +14,40 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from accounts.models import Memory, SiteSettings, User
+from characters.groups import CardFinder, scene_with_chat
 from characters.lorebooks import find_book
-from characters.models import Character
+from characters.models import Character, Scene
+from characters.models.scene import MAX_SETTING
 from common.batches import BATCH, Insert
 from common.database import give_way, queued
-from conversations.models import Conversation, Message
+from conversations.models import Conversation, Member, Message
 from conversations.models.memory import MAX_SUMMARY
 from conversations.models.story import MAX_NOTE
-from engine.files.chat import Chat, Version
+from engine.files.chat import Chat, Exchange, Speaker, Version
 from engine.files.documents import FileError, Warnings
 from engine.files.fields import Fields
+from engine.files.recognise import Upload
 from engine.files.story_extras import StoryExtras
 from engine.markers import (
     STATE,
     Cue,
+    Part,
     annotated,
     display_text,
     filter_reply,
+    parts_of,
     without_cues,
     without_ephemeral,
 )
 from engine.markers.editing import with_cues
 from engine.markers.lookalikes import escaped, unescaped
+from engine.markers.speakers import NARRATOR, stage_name
 from engine.markers.state import read_changes, spelt
+from engine.markers.stored import joined
 
 from . import filed_memory, signals, tree
 from .deleting import purge
+from .filed_cast import cast_from, first_known
 
 STEP_CHARACTERS = 100_000
 
@@ -52,12 +60,19 @@ def import_chat(
     warnings: Warnings,
     *,
     origin: str = "",
+    find: CardFinder | None = None,
+    scene: Scene | None = None,
 ) -> Conversation:
+    """With `find`, a group's chat becomes a scene. `scene` is that group, if it is known."""
+    find = find if chat.is_group or scene else None
+    facts = "" if find else chat.scenario
     extras = chat.extras or StoryExtras(
-        title, chat.scenario, chat.user_name, summary=chat.summary, summarised=chat.summarised
+        title, facts, chat.user_name, summary=chat.summary, summarised=chat.summarised
     )
-    if chat.scenario and not chat.extras:
+    if facts and not chat.extras:
         warnings.add(_("This chat's own scenario is now a pinned fact, beside the character's."))
+    if len(chat.speakers) > 1 and not find:
+        warnings.add(_("Several characters speak in this chat. Here they all appear as one."))
     namesakes = user.personas.filter(name=extras.persona)
     conversation = Conversation(
         id=uuid.uuid4(),
@@ -76,19 +91,24 @@ def import_chat(
         source=chat.header,
         origin=origin,
     )
+    names = cast_from(chat, conversation, scene, find, warnings) if find else {}
+    setting = (chat.scenario or (scene.setting if scene else "")) if find else ""
+    conversation.scene, conversation.setting = scene, setting[:MAX_SETTING]
     for text, limit, warning in (
+        (setting, MAX_SETTING, _("The setting was shortened to {} characters.")),
         (chat.note, MAX_NOTE, _("The author's note was shortened to {} characters.")),
         (extras.facts, MAX_NOTE, _("The pinned facts were shortened to {} characters.")),
         (extras.summary, MAX_SUMMARY, _("The summary was shortened to {} characters.")),
     ):
         if len(text) > limit:
             warnings.add(warning.format(limit))
-    messages = _messages(chat, conversation, warnings)
+    messages = _messages(chat, conversation, names, warnings)
     if (first := next(messages, None)) is None:
         raise FileError(_("This chat has no messages."))
     conversation.created, conversation.unlisted_since = first.created, timezone.now()
     queued(conversation.save, force_insert=True)
     try:
+        queued(Member.objects.bulk_create, conversation.company)
         for step in _steps(chain([first], messages)):
             rows = Insert(step)
             give_way()
@@ -102,6 +122,27 @@ def import_chat(
             purge(conversation.pk)
         raise
     return conversation
+
+
+def import_group_chat(
+    chat: Chat,
+    upload: Upload,
+    user: User,
+    find: CardFinder,
+    *,
+    lead: Character | None = None,
+    origin: str = "",
+) -> Conversation:
+    scene = scene_with_chat(user, upload.stem)
+    lead = lead or first_known(chat, find) or next(iter(scene.characters if scene else ()), None)
+    if lead is None:
+        raise FileError(
+            _("None of this chat's speakers has a card here. Import their cards first.")
+        )
+    title = f"{scene.name}: {upload.stem}" if scene else upload.stem
+    return import_chat(
+        chat, title, user, lead, upload.warnings, origin=origin, find=find, scene=scene
+    )
 
 
 def _steps(messages: Iterable[Message]) -> Iterator[list[Message]]:
@@ -153,18 +194,36 @@ def _carry_on(conversation: Conversation, now: datetime | None) -> None:
     conversation.unlisted_since = now
 
 
-def _messages(chat: Chat, conversation: Conversation, warnings: Warnings) -> Iterator[Message]:
-    cast = replace(conversation.cast, tracks_state=False)
+def _messages(
+    chat: Chat, conversation: Conversation, names: dict[Speaker, str], warnings: Warnings
+) -> Iterator[Message]:
+    cast = replace(conversation.cast, tracks_state=False, actors=())
 
-    def stored(version: Version, is_user: bool) -> str:
-        if is_user:
+    def present_for(exchange: Exchange) -> dict[str, str] | None:
+        company, named = conversation.company, exchange.present
+        return {m.key: "" for m in company if named is None or m.name in named} if company else None
+
+    def in_parts(text: str, speaker: Speaker) -> str:
+        if not conversation.is_scene:
+            return annotated(filter_reply(text, cast))
+        first = names.get(speaker) or speaker.name or conversation.host
+        parts = (
+            Part(stage_name(name) or NARRATOR, annotated(filter_reply(said, cast)))
+            for name, said in parts_of(text, first)
+        )
+        return joined(part for part in parts if display_text(part.text))
+
+    def stored(version: Version, exchange: Exchange) -> str:
+        if exchange.is_user:
             return without_ephemeral(escaped(without_cues(version.text)))
         changes = (
             read_changes(cue.name) for _place, cue in version.cues if cue.marker == STATE.name
         )
         state = [Cue(STATE.name, spelt(each)) for each in changes if each]
         cues = [(place, cue) for place, cue in version.cues if cue.marker != STATE.name]
-        text = annotated([*filter_reply(with_cues(unescaped(version.text), cues), cast), *state])
+        text = in_parts(with_cues(unescaped(version.text), cues), exchange.speaker) + annotated(
+            state
+        )
         if "<think" in version.text and "<think" not in text:
             warnings.add(_("Reasoning in <think> blocks was removed."))
         return text
@@ -173,7 +232,7 @@ def _messages(chat: Chat, conversation: Conversation, warnings: Warnings) -> Ite
     dates = (version.sent for exchange in chat.exchanges for version in exchange.versions)
     moment = next(filter(None, dates), timezone.now())
     for exchange in chat.exchanges:
-        texts = [(version, stored(version, exchange.is_user)) for version in exchange.versions]
+        texts = [(version, stored(version, exchange)) for version in exchange.versions]
         siblings = [
             (
                 version,
@@ -186,6 +245,7 @@ def _messages(chat: Chat, conversation: Conversation, warnings: Warnings) -> Ite
                     is_aside=exchange.is_aside,
                     created=version.sent or moment,
                     source=version.source,
+                    present=present_for(exchange),
                 ),
             )
             for version, text in texts

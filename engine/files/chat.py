@@ -4,12 +4,15 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from dateutil import parser as dates
 
+from engine.markers import AS, Cue
 from engine.markers.editing import Placed
+from engine.markers.speakers import NARRATOR, stage_name
+from engine.markers.stored import PART_GAP
 from engine.translation import gettext as _
 
 from .card import NAMESPACE
@@ -19,13 +22,21 @@ from .lorebook import MAX_TEXT
 from .other_chats import NEW_CHAT
 from .recognise import MAX_MESSAGES as MAX_MESSAGES  # released under this name
 from .recognise import Upload, check_message_count
-from .story_extras import CUES_KEY, StoryExtras, read_cues
+from .story_extras import CUES_KEY, JOINS_KEY, PRESENT_KEY, StoryExtras, read_cues
 
 _STAMP = re.compile(
     r"(\d{4})-(\d\d?)-(\d\d?) ?@ ?(\d\d?)h ?(\d\d?)m ?(\d\d?)s(?: ?(\d{1,3})ms)?", re.ASCII
 )
 _MILLISECONDS_FROM = 10**11
-_OURS = ("mes", "swipes", "swipe_id", "swipe_info", CUES_KEY, NEW_CHAT)
+_OURS = ("mes", "swipes", "swipe_id", "swipe_info", CUES_KEY, JOINS_KEY, PRESENT_KEY, NEW_CHAT)
+
+
+class Speaker(NamedTuple):
+    name: str
+    card: str = ""  # its file's name, which tells namesakes apart
+
+
+NOBODY = Speaker("")
 
 
 @dataclass
@@ -44,6 +55,8 @@ class Exchange:
     is_aside: bool
     versions: list[Version]
     shown: int
+    speaker: Speaker = NOBODY
+    present: list[str] | None = None
 
 
 @dataclass
@@ -58,6 +71,8 @@ class Chat:
     summarised: int = 0
     persona_key: str = ""  # the name of its picture, which tells namesakes apart
     scenario: str = ""  # this chat's own
+    speakers: list[Speaker] = field(default_factory=list)  # but for the player and the narrator
+    is_group: bool = False
 
 
 def read_chats(upload: Upload) -> list[Chat]:
@@ -72,13 +87,18 @@ def read_chat(upload: Upload) -> Chat:
     warnings = upload.warnings
     lines = [Fields(document, warnings) for document in upload.documents]
     header = lines.pop(0) if "mes" not in lines[0].data else Fields({}, warnings)
-    exchanges = []
+    exchanges: list[Exchange] = []
     names: dict[bool, list[str]] = {True: [], False: []}
-    count, summary, summarised = 0, "", 0
+    count, summary, summarised, speakers = 0, "", 0, dict[Speaker, None]()
     for line in lines:
         is_user = line.flag("is_user", default=line.text("name") == header.text("user_name") != "")
         if exchange := _exchange(line, is_user, warnings):
-            exchanges.append(exchange)
+            if line.flag(JOINS_KEY) and exchanges and not (is_user or exchanges[-1].is_user):
+                _join(exchanges[-1], exchange)
+            else:
+                exchanges.append(exchange)
+            if not (is_user or exchange.is_aside or exchange.speaker.name in ("", NARRATOR)):
+                speakers[exchange.speaker] = None
             if memory := Fields(line.get("extra"), warnings).text("memory"):
                 summary, summarised = memory, len(exchanges)
             names[is_user] += [line.text("name")] * (
@@ -89,8 +109,6 @@ def read_chat(upload: Upload) -> Chat:
             warnings.add(_("Lines with no text were left out."))
     if not exchanges:
         raise FileError(_("This chat has no messages."))
-    if len(set(names[False])) > 1:
-        warnings.add(_("Several characters speak in this chat. Here they all appear as one."))
 
     def name(is_user: bool, in_header: str) -> str:
         return next(iter(names[is_user]), header.text(in_header).replace("unused", ""))[:100]
@@ -100,18 +118,35 @@ def read_chat(upload: Upload) -> Chat:
     metadata.data.pop(NAMESPACE, None)
     if metadata.text("mes_example") or metadata.text("system_prompt"):
         warnings.add(_("This chat's own instructions and examples are kept, but not used."))
+    extras = StoryExtras.read(ours) if ours.data else None
+    # A greeting may lack its card. And a chat that names one character may have renamed it.
+    carded = {speaker.name for speaker in speakers if speaker.card}
+    cast = [speaker for speaker in speakers if speaker.card or speaker.name not in carded]
+    may_be_group = carded or header.text("character_name") in ("", "unused")
     return Chat(
         header.data,
         name(True, "user_name"),
         name(False, "character_name"),
         metadata.text("note_prompt"),
         exchanges,
-        StoryExtras.read(ours) if ours.data else None,
+        extras,
         summary,
         summarised,
         metadata.text("persona") or _avatar_of_player(lines),
         metadata.text("scenario"),
+        cast,
+        bool(extras.cast if extras else may_be_group and len(cast) > 1),
     )
+
+
+def _join(reply: Exchange, part: Exchange) -> None:
+    whole, more = reply.versions[reply.shown], part.versions[part.shown]
+    start = len(whole.text) + len(PART_GAP)
+    if start + len(more.text) > MAX_TEXT:
+        raise FileError(_("A message can be {:,} characters long at most.").format(MAX_TEXT))
+    speaker = (0, Cue(AS.name, stage_name(part.speaker.name) or NARRATOR))
+    whole.cues += [(start + place, cue) for place, cue in (speaker, *more.cues)]
+    whole.text += PART_GAP + more.text
 
 
 def _avatar_of_player(lines: list[Fields]) -> str:
@@ -174,4 +209,8 @@ def _exchange(line: Fields, is_user: bool, warnings: Warnings) -> Exchange | Non
         versions[place : place + 1] = [shown]
     kept = [version for version in versions if version.text]
     position = next((i for i, version in enumerate(kept) if version is shown), 0)
-    return Exchange(is_user, line.flag("is_system"), kept, position) if kept else None
+    is_narrated = Fields(line.get("extra"), Warnings()).text("type") == "narrator"
+    speaker = Speaker(NARRATOR if is_narrated else line.text("name"), line.text("original_avatar"))
+    present = line.texts(PRESENT_KEY) if PRESENT_KEY in line.data else None
+    exchange = Exchange(is_user, line.flag("is_system"), kept, position, speaker, present)
+    return exchange if kept else None

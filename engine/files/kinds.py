@@ -7,6 +7,7 @@ from engine.translation import gettext as _
 
 from . import other_books, other_chats
 from .documents import FileError, Json, Warnings
+from .group import is_group
 from .scripts import is_script
 
 _CARD_FIELDS = {"personality", "first_mes", "scenario", "mes_example"}
@@ -21,7 +22,6 @@ _UNREAD = {
     "SillyTavern context template": {"story_string"},
     "SillyTavern theme": {"main_text_color"},
     "SillyTavern quick reply set": {"qrList"},
-    "SillyTavern group": {"members", "activation_strategy"},
     "SillyTavern settings.json": {"power_user", "main_api"},
     "Backyard AI character": {"character", "version"},
     "ChatGPT export": {"mapping", "current_node"},
@@ -39,6 +39,7 @@ class Kind(StrEnum):
     LOREBOOK = "lorebook"
     PACK = "picture pack"
     CHAT = "chat"
+    GROUP = "group"
     SCRIPTS = "regex script"
     PERSONAS = "list of personas"
     PRESET = "preset"
@@ -56,6 +57,9 @@ def kind_of(documents: list[Any], warnings: Warnings) -> Kind:
         documents[:] = lines
         return Kind.CHAT
     is_card = "chara_card" in str(first.get("spec")) or bool(_CARD_FIELDS & {*inner, *first})
+    if len(objects) == 1 and is_group(first) and not is_card:
+        documents[:] = objects
+        return Kind.GROUP
     if any("mes" in document for document in objects) or ("chat_metadata" in first and not is_card):
         return Kind.CHAT
     if objects and all(map(is_script, objects)):

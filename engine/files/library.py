@@ -1,5 +1,6 @@
 """What is where in SillyTavern's data folder. Only paths are looked at here."""
 
+import hashlib
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -9,9 +10,9 @@ MAX_FILES = 100_000  # in the folder or archive, wanted or not
 MAX_BYTES = 8 * 2**30
 
 SETTINGS = "settings.json"
-KEPT = {"groups": "group", "group chats": "group chat", "OpenAI Settings": "preset"}
+GROUPS, GROUP_CHATS, PRESETS = "groups", "group chats", "OpenAI Settings"
 # Nothing outside these is ever opened, `secrets.json` least of all.
-FOLDERS = ("characters", "chats", "worlds", "User Avatars", *KEPT)
+FOLDERS = ("characters", "chats", "worlds", "User Avatars", GROUPS, GROUP_CHATS, PRESETS)
 _PICTURES = (".png", ".webp", ".jpg", ".jpeg", ".gif", ".avif")
 _COPIES = {"backups", "thumbnails", "node_modules", "extensions", "public", "default"}
 
@@ -25,17 +26,25 @@ class Layout:
     books: list[str] = field(default_factory=list)
     expressions: defaultdict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     chats: list[str] = field(default_factory=list)
-    kept: list[str] = field(default_factory=list)
+    groups: list[str] = field(default_factory=list)
+    presets: list[str] = field(default_factory=list)
     others: set[str] = field(default_factory=set)
     other_roots: list[str] = field(default_factory=list)
     backgrounds: int = 0
+
+
+def origin_of(name: str) -> str:
+    """What a file of that name is known by, once it has been imported."""
+    return hashlib.sha256(name.encode(errors="replace")).hexdigest()[:32]
 
 
 def is_library(paths: Iterable[str]) -> bool:
     """A picture pack may well have a folder named `characters`, so that alone does not do."""
     return any(
         (parts[-2:-1] == ["worlds"] and path.endswith(".json"))
-        or (parts[-3:-2] == ["chats"] and path.endswith(".jsonl"))
+        or (
+            (parts[-3:-2] == ["chats"] or parts[-2:-1] == [GROUP_CHATS]) and path.endswith(".jsonl")
+        )
         or parts[-1] == SETTINGS
         for path, parts in ((path, path.split("/")) for path in paths)
     )
@@ -71,9 +80,9 @@ def _place(path: PurePosixPath, layout: Layout) -> None:
         layout.expressions[path.parts[1]].append(str(path))
     elif folder == "worlds" and suffix == ".json":
         layout.books.append(str(path))
-    elif folder == "chats" and depth == 3 and suffix in (".jsonl", ".json"):
+    elif (folder, depth) in (("chats", 3), (GROUP_CHATS, 2)) and suffix in (".jsonl", ".json"):
         layout.chats.append(str(path))
-    elif folder in KEPT and suffix in (".jsonl", ".json"):
-        layout.kept.append(str(path))
+    elif folder in (GROUPS, PRESETS) and suffix == ".json":
+        (layout.groups if folder == GROUPS else layout.presets).append(str(path))
     else:
         layout.others.add(str(path))

@@ -5,20 +5,24 @@ from dataclasses import asdict, dataclass
 
 from engine.markers import Cue
 from engine.markers.editing import Placed
-from engine.markers.registry import CUES, MAX_CUE_NAME, STATE
+from engine.markers.registry import AS, CUES, MAX_CUE_NAME, STATE
 from engine.translation import gettext as _
 
 from .card import NAMESPACE
 from .documents import FileError, Json, Warnings
 from .fields import Fields
+from .group import MAX_LISTED
 
 CUES_KEY = f"{NAMESPACE}_cues"  # on a message, or in a swipe's details
+JOINS_KEY = f"{NAMESPACE}_joins"  # on a part that is of the same reply as the line before
+PRESENT_KEY = f"{NAMESPACE}_present"  # the names of those in the room, if any member was not
 MAX_CHAPTERS = 20_000
 MAX_CUES = 1000  # in one message
 
-_NAMES = "|".join(cue.name for cue in (*CUES, STATE))
+_NAMES = "|".join(cue.name for cue in (*CUES, STATE, AS))
 _CUE = re.compile(
-    rf"(\d{{1,6}}) ({_NAMES}) ((?<={STATE.name} )[^{{}}\n]{{1,2000}}|\w{{1,{MAX_CUE_NAME}}})"
+    rf"(\d{{1,6}}) ({_NAMES}) "
+    rf"((?:(?<={STATE.name} )|(?<={AS.name} ))[^{{}}\n]{{1,2000}}|\w{{1,{MAX_CUE_NAME}}})"
 )
 
 
@@ -39,6 +43,19 @@ class FiledChapter:
 
 
 @dataclass(frozen=True)
+class FiledMember:
+    name: str
+    card: str  # its file's name; empty for a character that had been deleted
+    is_away: bool = False
+    has_left: bool = False
+
+    @classmethod
+    def read(cls, ours: Fields) -> "FiledMember":
+        name, card = ours.text("name"), ours.text("card")
+        return cls(name, card, ours.flag("is_away"), ours.flag("has_left"))
+
+
+@dataclass(frozen=True)
 class StoryExtras:
     """Under `chat_metadata.roleplay`. Its counts are of the file's messages, from the first."""
 
@@ -55,13 +72,16 @@ class StoryExtras:
     tracks_state: bool = False
     first_state: str = ""  # which the messages' cues change
     chapters: tuple[FiledChapter, ...] = ()
+    cast: tuple[FiledMember, ...] = ()
 
     @classmethod
     def read(cls, ours: Fields) -> "StoryExtras":
         chapters = listed if isinstance(listed := ours.get("chapters"), list) else []
         if len(chapters) > MAX_CHAPTERS:
             raise FileError(_("A chat can have {:,} chapters at most.").format(MAX_CHAPTERS))
+        cast = members if isinstance(members := ours.get("cast"), list) else []
         return cls(
+            cast=tuple(FiledMember.read(Fields(each, Warnings())) for each in cast[:MAX_LISTED]),
             title=ours.text("title"),
             facts=ours.text("facts"),
             persona=ours.text("persona"),

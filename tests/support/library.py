@@ -49,8 +49,10 @@ def small_library(root=""):
         "worlds/Extra.json": world("Extra lore."),
         "worlds/Everywhere.json": world("Global lore."),
         "worlds/Chat book.json": world("Story lore."),
-        "groups/1.json": as_json({"name": "Both", "members": ["ida_2.png"], "chats": ["1"]}),
-        "group chats/1.jsonl": chat(),
+        "groups/1.json": as_json(
+            {"name": "Both", "members": ["ida_2.png", "青禾.png"], "chats": ["1"]}
+        ),
+        "group chats/1.jsonl": as_chat(said("Tea.", name="Ida", original_avatar="ida_2.png")),
         "OpenAI Settings/Mine.json": as_json({"temperature": 1, "proxy_password": SECRET}),
         "User Avatars/kim.png": picture("green"),
         "thumbnails/avatar/ida_2.png": picture(),

@@ -3,6 +3,7 @@ from typing import Any
 
 from accounts.access import command_user
 from characters.access import command_character
+from characters.groups import CardFinder
 from conversations.stories.importing import import_chat
 from engine.files.chat import read_chats
 from engine.files.recognise import Kind, Upload
@@ -20,8 +21,12 @@ class Command(ImportCommand):
     def store(self, upload: Upload, **options: Any) -> dict[str, Any]:
         chats = read_chats(upload.require(Kind.CHAT))
         character, user = command_character(options["character"]), command_user(options["user"])
+        find = CardFinder(user)
+        find.brought[character.name] = character
         for chat in chats:
-            conversation = import_chat(chat, upload.stem, user, character, upload.warnings)
+            conversation = import_chat(
+                chat, upload.stem, user, character, upload.warnings, find=find
+            )
         if len(chats) > 1:
             upload.warnings.add(f"The file held {len(chats)} chats, and each is a story.")
         return {"messages": conversation.path().count(), "url": conversation.get_absolute_url()}

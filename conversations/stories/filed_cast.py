@@ -1,0 +1,78 @@
+"""A scene's members, to and from a group chat."""
+
+from django.utils.translation import gettext as _
+
+from characters.groups import CardFinder, card_file
+from characters.models import Character, Scene
+from characters.models.scene import MAX_CAST
+from conversations.models import Conversation
+from conversations.models.cast import MAX_MEMBERS
+from engine.files.chat import Chat, Speaker
+from engine.files.documents import Warnings
+from engine.files.story_extras import FiledMember
+
+from .casting import make_scene, new_member
+
+
+def filed_cast(story: Conversation) -> tuple[FiledMember, ...]:
+    return tuple(
+        FiledMember(
+            m.name,
+            card_file(m.character, story.scene) if m.character else "",
+            m.is_away,
+            m.has_left,
+        )
+        for m in story.company
+    )
+
+
+def first_known(chat: Chat, find: CardFinder) -> Character | None:
+    """Whom to file it under."""
+    found = (find(member.card, member.name) for member in _listed(chat) if not member.has_left)
+    return next(filter(None, found), None)
+
+
+def cast_from(
+    chat: Chat, story: Conversation, scene: Scene | None, find: CardFinder, warnings: Warnings
+) -> dict[Speaker, str]:
+    """Makes a scene of an unsaved story, and gives its members' names. The rest are walk-ons."""
+    make_scene(story)
+    names, cardless, is_ours = {}, [], bool(chat.extras and chat.extras.cast)
+    away = {role.character: role.is_away for role in scene.roles.all()} if scene else {}
+    for filed in _listed(chat):
+        character = find(filed.card, filed.name) if filed.card or not is_ours else None
+        member = next((m for m in story.company if character and m.character == character), None)
+        if character is None and (filed.card or not is_ours):
+            cardless.append(filed.name[:40])
+        if member is None and (character or is_ours):
+            member = new_member(story, character, filed.name)
+            member.has_left = filed.has_left
+            member.is_away = filed.is_away or bool(
+                character and not is_ours and away.get(character)
+            )
+        if member:
+            names[Speaker(filed.name, filed.card)] = member.name
+    for character in dict.fromkeys((*(() if is_ours else away), story.character)):
+        if all(member.character != character for member in story.company):
+            new_member(story, character).is_away = away.get(character, False)
+    _keep_within_limits(story, warnings)
+    if cardless:
+        note = _("These speakers have no card here, so they have only a name: %s.")
+        warnings.add(note % ", ".join(cardless[:10]))
+    return names
+
+
+def _listed(chat: Chat) -> list[FiledMember]:
+    ours = chat.extras.cast if chat.extras else ()
+    return [*(ours or (FiledMember(*speaker) for speaker in chat.speakers))][
+        : MAX_MEMBERS - MAX_CAST - 1
+    ]
+
+
+def _keep_within_limits(story: Conversation, warnings: Warnings) -> None:
+    lead = next(member for member in story.company if member.character == story.character)
+    lead.has_left = False
+    for member in [each for each in story.acting if each is not lead][MAX_CAST - 1 :]:
+        member.has_left = True
+        warnings.add(_("A scene can have %s characters at most, so it has the first.") % MAX_CAST)
+    lead.is_away &= any(member.is_present for member in story.company)
