@@ -19,8 +19,20 @@ from .models.memory import MAX_SUMMARY
 class StoryForm(MergingForm, forms.ModelForm[Conversation]):
     class Meta:
         model = Conversation
-        fields = ("title", "persona", "note", "offers_bubbles", "tracks_state", "lorebooks")
-        widgets = {"note": TextBox({"rows": 3}), "lorebooks": forms.CheckboxSelectMultiple}  # noqa: RUF012
+        fields = (
+            "title",
+            "persona",
+            "setting",
+            "note",
+            "offers_bubbles",
+            "tracks_state",
+            "lorebooks",
+        )
+        widgets = {  # noqa: RUF012
+            "setting": TextBox({"rows": 3}),
+            "note": TextBox({"rows": 3}),
+            "lorebooks": forms.CheckboxSelectMultiple,
+        }
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -37,6 +49,15 @@ class StoryForm(MergingForm, forms.ModelForm[Conversation]):
             del self.fields["lorebooks"]
         if self.is_bound and not {SEEN, "tracks_state"} & set(self.data):  # a script from before it
             del self.fields["tracks_state"]
+        if not self.instance.is_scene or (self.is_bound and "setting" not in self.data):
+            del self.fields["setting"]
+
+
+class GatheringForm(forms.ModelForm[Conversation]):
+    class Meta:
+        model = Conversation
+        fields = ("setting",)
+        widgets = {"setting": TextBox({"rows": 3})}  # noqa: RUF012
 
 
 class StyleForm(MergingForm, forms.ModelForm[Style]):

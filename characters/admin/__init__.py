@@ -1,1 +1,1 @@
-from . import character, lore, offer, voice  # noqa: F401
+from . import character, lore, offer, scene, voice  # noqa: F401

@@ -176,11 +176,18 @@ class CharacterAdmin(SharedAdmin[Character]):
         character = Character.objects.get(pk=form.instance.pk)
         revisions.record(character, signed_in(request))
         if change and preview(character).prompt.head != form.head_before:
-            active = character.conversations.filter(updated__gt=timezone.now() - ACTIVE).count()
+            since = timezone.now() - ACTIVE
+            active = character.conversations.filter(is_scene=False, updated__gt=since).count()
+            members = character.memberships.filter(has_left=False)
+            active += members.filter(conversation__updated__gt=since).count()
             notice = _(
                 "The prompt's head changed. Active conversations that will miss the cache once: %s."
             )
             messages.warning(request, notice % active)
+
+    def users_of(self, row: Character) -> list[str]:
+        count = row.memberships.count()
+        return [_("Stories in scenes, which go on without it: %s") % count] * bool(count)
 
     def get_deleted_objects(self, objs: Any, request: HttpRequest) -> Any:
         found, counts, _permissions, protected = super().get_deleted_objects(objs, request)

@@ -11,15 +11,23 @@ from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
 from accounts.models import SiteSettings, User
-from characters.access import access_character, access_picture, playable, sees_mature
+from characters.access import (
+    access_character,
+    access_picture,
+    playable,
+    playable_scenes,
+    sees_mature,
+)
 from characters.media import file_response
 from characters.models import Character
 from characters.models.character import split_tags, with_pictures
+from characters.scenes import with_casts
 from common.searching import Search
 from llms.choice import choose
 
 PER_PAGE = 48
 SHOWN_TAGS = 16
+SHOWN_SCENES = 4
 MAX_QUERY = 200
 
 SHELVES = {
@@ -75,6 +83,8 @@ def gallery(request: HttpRequest) -> HttpResponse:
         "can_write": SiteSettings.load().private_characters,
         "small_model": choose().is_small,
     }
+    if not (context["is_narrowed"] or page.has_next()):  # or scrolling would never reach them
+        context["scenes"] = with_casts(playable_scenes(user))[:SHOWN_SCENES]
     return render(request, "characters/gallery.html", context)
 
 

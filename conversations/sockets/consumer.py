@@ -114,6 +114,7 @@ class ChatConsumer(ReleasedConsumer, StorySocket):
             nudge = Nudge.checked(
                 command.nudge, command.direction, is_call=bool(command.call), heard=command.heard
             )
+            nudge = replace(nudge, speaker=command.speaker, is_among_themselves=bool(command.among))
             claimed = turns.within_limits(self.user.pk, claim)
             return claimed and replace(claimed, nudge=nudge)
 

@@ -32,6 +32,8 @@ class Command:
     direction: str = ""  # a nudge in the player's own words
     call: bool = False
     heard: str | None = None  # how far the player had heard a reply that they interrupted
+    speaker: str = ""
+    among: bool = False  # a scene's members talk to each other
 
 
 class Pace:
@@ -60,6 +62,7 @@ def parse_command(data: str | None) -> Command:
         command.id,
         command.text,
         command.direction,
+        command.speaker,
         "" if command.heard is None else command.heard,
     )
     texts_ok = all(isinstance(text, str) for text in texts)

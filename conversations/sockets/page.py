@@ -27,6 +27,8 @@ from conversations.turns import bubbles, suggesting
 from engine.live_markup import LiveMarkup
 from llms.failures import explain
 
+from .stage import Stage
+
 PAGE_SIZE = 30
 
 
@@ -43,8 +45,7 @@ class Shown:
     def html(self) -> SafeString:
         showing = self.showing or Showing(self.message.display_text, self.message.is_reply)
         if self.is_streaming:
-            live = LiveMarkup(tags=True).feed(showing.text)
-            return mark_safe(f'<p>{live}<span class="caret"></span></p>')
+            return mark_safe(f'<p>{showing.live_html}<span class="caret"></span></p>')
         return showing.html
 
     @property
@@ -176,15 +177,17 @@ class Page:
         below = _family(self.conversation.pk, self.last.depth + 1, self.last.depth + 1)
         return any(parent_id == self.last.pk for _pk, parent_id in below)
 
+    @cached_property
+    def stage(self) -> Stage:
+        return Stage(self.conversation, self.standing)
+
     @property
     def portrait(self) -> Picture | None:
-        character, name = self.conversation.character, self.standing and self.standing.expression
-        return character.pictures_by_name.get(name or "") or character.portrait
+        return next((figure.portrait for figure in self.stage.figures), None)
 
     @property
     def scene(self) -> Picture | None:
-        character, name = self.conversation.character, self.standing and self.standing.scene
-        return character.pictures_by_name.get(name or "") or character.scene
+        return self.stage.backdrop
 
     def snapshot(self, from_depth: int = 0, *, only: bool = False) -> dict[str, Any]:
         shown = self.newest(from_depth, before=from_depth + 1 if only else NO_MESSAGES)
@@ -207,7 +210,10 @@ class Page:
             else "",
             "turn": self.running.pk if self.running else None,
             "streaming": self.running.reply_id if self.running else None,
-            "stage": [] if self.running else [p.name for p in (self.portrait, self.scene) if p],
+            "stage": [] if self.running else self.stage.cues,
+            "cast": render_to_string("conversations/_cast_bar.html", context)
+            if self.conversation.is_scene
+            else "",
         }
 
     def _shown(self, messages: list[Message]) -> list[Shown]:
@@ -217,7 +223,7 @@ class Page:
         for pk, parent_id in _family(self.conversation.pk, messages[0].depth, messages[-1].depth):
             siblings[parent_id].append(pk)
         streaming = self.running.reply_id if self.running else None
-        show = Shower(self.conversation)
+        show = Shower(self.conversation, with_faces=True)
         return [
             Shown(m, siblings[m.parent_id], is_live, show(m.role, m.text, is_whole=not is_live))
             for m, is_live in ((message, message.pk == streaming) for message in messages)

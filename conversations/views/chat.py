@@ -1,4 +1,3 @@
-from typing import Any
 from uuid import UUID
 
 from django.http import Http404, HttpRequest, HttpResponse
@@ -11,7 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.access import signed_in
 from characters.access import access_character, editable, is_veiled, why_veiled
 from characters.media import file_response
-from characters.models import Character, Picture
+from characters.models import Character
 from characters.persona import is_form
 from common.problems import problem
 from conversations.access import access_clip, access_conversation
@@ -49,7 +48,6 @@ def chat(request: HttpRequest, pk: UUID) -> HttpResponse:
         return render(request, "conversations/veiled.html", veiled, status=403)
     page = Page(conversation)
     found = conversation.path().filter(pk=_number(request, "at")).first()
-    pictures = conversation.character.pictures_by_name
     context = {
         "conversation": conversation,
         "character": conversation.character,
@@ -58,11 +56,10 @@ def chat(request: HttpRequest, pk: UUID) -> HttpResponse:
         "found": found,
         "has_older": True,
         "left_out": read_context(conversation).fit.notes(),
-        "creator_notes": creator_notes_of(conversation.character),
+        "creator_notes": "" if conversation.is_scene else creator_notes_of(conversation.character),
         "begins_with_form": not page.last
         and any(map(is_form, conversation.character.greetings.values_list("text", flat=True))),
         "small_model": choice_for(conversation).is_small,
-        "pictures": {name: _for_stage(conversation.character, p) for name, p in pictures.items()},
     }
     return render(request, "conversations/chat.html", context)
 
@@ -71,8 +68,11 @@ def chat(request: HttpRequest, pk: UUID) -> HttpResponse:
 def about(request: HttpRequest, pk: UUID) -> HttpResponse:
     conversation = access_conversation(signed_in(request), pk)
     character, fit = conversation.character, read_context(conversation).fit
+    chosen = (each for each in conversation.characters if each.slug == request.GET.get("who"))
+    character = next(chosen, character)
     context = {
         "character": character,
+        "cast": conversation.characters if conversation.is_scene else (),
         "creator_notes": creator_notes_of(character),
         "notes": filter(None, [*fit.notes(), fit.cost_note()]),
     }
@@ -101,12 +101,6 @@ def between(request: HttpRequest, pk: UUID) -> HttpResponse:
 @require_safe
 def clip(request: HttpRequest, key: str) -> HttpResponse:
     return file_response(request, access_clip(signed_in(request), key).audio, "audio/mpeg")
-
-
-def _for_stage(character: Character, picture: Picture) -> dict[str, Any]:
-    overlays = {name: p.get_absolute_url() for name, p in character.overlays_of(picture).items()}
-    url = picture.get_absolute_url()
-    return {"url": url, "kind": picture.kind, "cutout": picture.is_cutout, "overlays": overlays}
 
 
 def _number(request: HttpRequest, name: str) -> int:

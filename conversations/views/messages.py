@@ -46,7 +46,7 @@ def menu(request: HttpRequest, pk: UUID, message_id: int) -> HttpResponse:
 def edit(request: HttpRequest, pk: UUID, message_id: int) -> HttpResponse:
     conversation = access_conversation(signed_in(request), pk)
     message = get_object_or_404(conversation.path(), VISIBLE, pk=message_id)
-    form = EditForm(request.POST or None, initial={"text": message.display_text})
+    form = EditForm(request.POST or None, initial={"text": conversation.script_of(message)})
     if form.is_valid():
         try:
             editing.edit(pk, message_id, form.cleaned_data["text"])

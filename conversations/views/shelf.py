@@ -1,5 +1,6 @@
 """The list of one's conversations."""
 
+import json
 from collections import defaultdict
 from itertools import chain, groupby
 from uuid import UUID
@@ -84,9 +85,12 @@ def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
 @require_safe
 def export(request: HttpRequest, pk: UUID, extension: str) -> StreamingHttpResponse:
     conversation = access_conversation(signed_in(request), pk, even_if_veiled=True)
+    name = slugify(conversation.name, allow_unicode=True) or "story"
+    if extension == "json" and conversation.is_scene:
+        group = exporting.group_of(conversation, name)
+        return streamed_attachment([json.dumps(group, ensure_ascii=False)], f"{group['id']}.json")
     if extension not in exporting.PIECES:
         raise Http404
-    name = slugify(conversation.name, allow_unicode=True) or "story"
     return streamed_attachment(exporting.PIECES[extension](conversation), f"{name}.{extension}")
 
 

@@ -1,5 +1,6 @@
 """The player chooses a story's voice, by listening."""
 
+from typing import Any
 from uuid import UUID
 
 from django import forms
@@ -11,9 +12,9 @@ from accounts.access import signed_in
 from characters.models import Voice
 from characters.voice_samples import sample_sentence
 from common.refusal import Refusal
-from conversations import live
 from conversations.access import access_conversation
-from conversations.speech.speaker import Voices
+from conversations.speech.narration import voices_of
+from conversations.stories.casting import set_voice
 from conversations.stories.settings import set_details
 
 from .sheets import refused
@@ -25,20 +26,29 @@ class VoiceForm(forms.Form):
 
 def voice(request: HttpRequest, pk: UUID) -> HttpResponse:
     conversation = access_conversation(signed_in(request), pk)
+    chosen = (each for each in conversation.acting if each.key == request.GET.get("member"))
+    member = next(chosen, None) or next(iter(conversation.acting), None)
     if request.method == "POST":
         try:
             if not (form := VoiceForm(request.POST)).is_valid():
                 raise Refusal(_("That can no longer be chosen."))
-            set_details(pk, voice=form.cleaned_data["voice"])
+            if member and member.key != request.GET.get("member", member.key):
+                raise Refusal(_("That can no longer be chosen."))
+            if member:
+                set_voice(pk, member.number, form.cleaned_data["voice"])
+            else:
+                set_details(pk, voice=form.cleaned_data["voice"])
         except Refusal as refusal:
             return refused(refusal)
-        live.publish_after_commit(live.conversation_group(pk), {"type": "recast"})
         return HttpResponse(status=204)
-    character = conversation.character
+    character = (member and member.character) or conversation.character
     speaking = [voice for voice in Voice.objects.all() if voice.speaks(character.language)]
-    context = {
+    context: dict[str, Any] = {
         "voices": [(voice, sample_sentence(voice)) for voice in speaking],
-        "chosen": conversation.voice_id,
-        "usual": Voices.of(character).own,
+        "chosen": (member or conversation).voice_id,
+        "members": conversation.acting,
+        "member": member,
     }
+    (member or conversation).voice = None  # not saved: what it would be with no choice
+    context["usual"] = voices_of(conversation).for_part(member.name if member else "").own
     return render(request, "conversations/_voice_choice.html", context)

@@ -21,6 +21,7 @@ let finalStage = [];
 let nextHtml = null;
 let sendPressedAt = -Infinity;
 let unsentSpeech = ""; // heard while a turn was still ending
+let scene = null; // loaded only for a story that is one
 let heardUntil = null; // of a reply that was spoken over
 
 const voice = new Voice(() => {
@@ -33,10 +34,7 @@ const composer = new Composer(chat.dataset.id, (line) => {
   if (offline) explain("waiting", "", "offline");
   log.followEnd();
 });
-const director = new Director(chat.dataset.id, (fields) => {
-  log.followEnd();
-  return command(fields);
-});
+const director = new Director(chat.dataset.id, direct);
 const talk = new Talk({
   voice,
   changed: showState,
@@ -72,6 +70,7 @@ const socket = new ChatSocket(address, {
   },
   refused: ({ id, reason, until }) => {
     composer.refused(id);
+    if (!voice.isActive) scene?.stopTalking();
     // The reply may have ended while the refusal was on its way.
     notify(reason, until === "reply" && !streaming ? 3 : (until ?? (id && "typing")));
     showState();
@@ -84,6 +83,7 @@ const socket = new ChatSocket(address, {
   heard: () => commands.heard(),
   offline: () => {
     offline = true;
+    scene?.stopTalking();
     commands.lost();
     director.lostConnection();
     voice.end();
@@ -111,6 +111,7 @@ function snapshot(frame) {
     showShortfall(!streaming);
   }
   log.showTracked(frame.tracked);
+  if (frame.cast) showCast(frame.cast);
   if (!chat.querySelector("[data-closed]")) hasEnded("open");
   else talk.call?.hangUp();
   if (!streaming && !voice.isActive) finalStage.forEach(playCue);
@@ -119,6 +120,18 @@ function snapshot(frame) {
   speakGreetingOnce();
   sendSpeech();
   showState();
+}
+
+async function showCast(html) {
+  const hasFailed = Boolean($("next").querySelector(".error"));
+  const { Scene } = await import("./scene.js");
+  scene ??= new Scene(direct);
+  scene.show(html, hasFailed);
+}
+
+function direct(fields) {
+  log.followEnd();
+  return command(fields);
 }
 
 function interrupt() {
@@ -144,7 +157,7 @@ function speakGreetingOnce() {
   if (greeting && isFresh && !preferences.muted) command({ type: "replay", message: Number(greeting) });
 }
 
-function command({ wish, isRetry, ...fields }) {
+function command({ wish, cast, isRetry, ...fields }) {
   notify("");
   if (!["suggest", "ghostwrite"].includes(fields.type)) voice.stop();
   isGoingOn = fields.type === "go_on";
@@ -152,7 +165,8 @@ function command({ wish, isRetry, ...fields }) {
   if (fields.type === "send") wishes.heard = heardUntil;
   if (!["interrupt", "hush", "suggest"].includes(fields.type)) heardUntil = null;
   const nudge = director.wishFor({ type: fields.type, wish, isRetry });
-  const isSent = commands.send({ ...wishes, ...nudge, ...fields }, chat.dataset.revision);
+  const staging = scene?.wishFor({ type: fields.type, cast, isRetry });
+  const isSent = commands.send({ ...wishes, ...nudge, ...staging, ...fields }, chat.dataset.revision);
   showState();
   return isSent;
 }
@@ -169,6 +183,7 @@ function currentState() {
 function showState() {
   chat.dataset.state = currentState();
   talk.show();
+  scene?.quiet(["idle", "waiting", "muted"].includes(chat.dataset.state));
   chat.classList.toggle("busy", Boolean(streaming));
   $("stop").hidden = !(streaming || (voice.isActive && !composer.draft));
   $("send").hidden = !$("stop").hidden;

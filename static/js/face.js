@@ -4,12 +4,10 @@ const BLINK_MS = 130;
 const STEP_MS = 50;
 const RATE = 8000;
 const SILENT = 0.12; // of a clip's loudest step
-const figure = document.querySelector(".figure");
-const overlays = figure.querySelector(".overlays");
 const stillness = matchMedia("(prefers-reduced-motion: reduce)");
 let moving = null;
 
-export function wear(picture) {
+export function wear(figure, picture) {
   const images = Object.entries(stillness.matches ? {} : picture.overlays).map(([movement, src]) =>
     Object.assign(new Image(), {
       src,
@@ -17,7 +15,7 @@ export function wear(picture) {
       className: picture.cutout ? `${movement} cutout` : movement,
     }),
   );
-  overlays.replaceChildren(...images);
+  figure.querySelector(".overlays").replaceChildren(...images);
 }
 
 // `position` gives the seconds played, or null while paused. A browser's own voice has no clip.
@@ -44,8 +42,12 @@ export function stopTalking() {
 }
 
 function move(level, isOpen) {
-  figure.classList.toggle("talking", isOpen);
-  if (!overlays.querySelector(".talk")) figure.style.setProperty("--level", level.toFixed(1));
+  for (const figure of document.querySelectorAll(".figure")) {
+    const speaks = figure.matches(".forward > *");
+    figure.classList.toggle("talking", speaks && isOpen);
+    if (!figure.querySelector(".talk"))
+      figure.style.setProperty("--level", (speaks ? level : 0).toFixed(1));
+  }
 }
 
 async function levelsOf(clip) {
@@ -66,8 +68,10 @@ async function levelsOf(clip) {
 }
 
 (function blink() {
-  setTimeout(blink, 2500 + Math.random() * 3500);
-  if (document.hidden || stillness.matches || !overlays.querySelector(".blink")) return;
+  const figures = document.querySelectorAll(".figure:has(.blink)");
+  const figure = figures[Math.floor(Math.random() * figures.length)];
+  setTimeout(blink, (2500 + Math.random() * 3500) / (figures.length || 1));
+  if (document.hidden || stillness.matches || !figure) return;
   figure.classList.add("blinking");
   setTimeout(() => figure.classList.remove("blinking"), BLINK_MS);
 })();

@@ -1,23 +1,44 @@
-// The portrait and the backdrop, and the cues that change them.
+// The portraits and the backdrop, and the cues that change them.
 
 import { wear } from "./face.js";
 
 const FADE_MS = 300;
-const pictures = new Map(Object.entries(JSON.parse(document.getElementById("pictures").textContent)));
-const figure = document.querySelector(".figure");
-const layers = { scene: document.querySelector(".backdrop"), portrait: figure.querySelector(".portraits") };
-const wanted = new Map();
+const backdrop = document.querySelector(".backdrop");
+const speaking = document.querySelector('[data-when="speaking"]');
+const wanted = new WeakMap();
+let spots = new Map(); // each figure's place, with its pictures by name
 
+export function setStage() {
+  const read = (spot) => new Map(Object.entries(JSON.parse(spot.lastElementChild.textContent)));
+  spots = new Map([...document.querySelectorAll(".spot")].map((spot) => [spot, read(spot)]));
+  for (const [spot, pictures] of spots) {
+    const shown = spot.querySelector(".portraits img");
+    if (shown) wear(spot, pictures.get(shown.dataset.name));
+  }
+}
+
+// In a scene, `@Name` says whose the following cues are.
 export function playCue(name) {
-  if (pictures.has(name)) return show(name);
+  if (name.startsWith("@")) return stepForward(name.slice(1));
+  const spot = document.querySelector(".spot.forward");
+  const own = spots.get(spot)?.get(name);
+  if (own && own.kind !== "scene") return show(own, name, spot.querySelector(".portraits"));
+  const place = [...spots.values()].map((pictures) => pictures.get(name)).find((each) => each?.kind === "scene");
+  if (place) return show(own ?? place, name, backdrop);
+  const figure = spot?.querySelector(".figure");
+  if (!figure) return;
   delete figure.dataset.motion;
   void figure.offsetWidth; // lets the same motion play twice running
   figure.dataset.motion = name;
 }
 
-async function show(name) {
-  const picture = pictures.get(name);
-  const layer = picture.kind === "scene" ? layers.scene : layers.portrait;
+function stepForward(name) {
+  for (const spot of spots.keys()) spot.classList.toggle("forward", spot.dataset.speaker === name);
+  const { wording, narrator } = speaking.dataset;
+  speaking.textContent = wording.replace("{}", () => (name === "Narrator" ? narrator : name.slice(0, 14)));
+}
+
+async function show(picture, name, layer) {
   if ((wanted.get(layer) ?? layer.lastElementChild?.dataset.name) === name) return;
   wanted.set(layer, name);
   const image = new Image();
@@ -34,7 +55,7 @@ async function show(name) {
   const old = [...layer.children];
   for (const element of old) element.classList.add("leaving");
   layer.append(image);
-  if (layer === layers.portrait) wear(picture);
+  if (layer !== backdrop) wear(layer.parentElement, picture);
   setTimeout(() => old.forEach((element) => element.remove()), FADE_MS);
 }
 
@@ -54,6 +75,6 @@ async function takeColours(image) {
   chat.classList.add("tinted");
 }
 
-const first = layers.portrait.querySelector("img");
-if (first) wear(pictures.get(first.dataset.name));
-if (layers.scene.querySelector(".blurred")) takeColours(first).catch(() => {});
+setStage();
+const blurred = backdrop.querySelector(".blurred");
+if (blurred) takeColours(blurred).catch(() => {});

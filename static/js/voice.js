@@ -198,6 +198,7 @@ function highlight(speech) {
   let letters = "";
   const walker = document.createTreeWalker(prose, NodeFilter.SHOW_TEXT);
   while (walker.nextNode()) {
+    if (walker.currentNode.parentElement.matches(".part")) continue; // a name is not spoken
     for (const match of walker.currentNode.data.matchAll(/[\p{L}\p{N}]/gu)) {
       letters += match[0][0];
       places.push([walker.currentNode, match.index, match[0].length]);

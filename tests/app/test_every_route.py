@@ -14,6 +14,7 @@ from accounts import roles
 from accounts.models import SiteSettings, User
 from characters import revisions
 from characters.models import Character
+from characters.starters import add_starter_scene
 from llms.models import LanguageModel
 from moderation.models import Action, WordRule
 from moderation.reporting import file_report
@@ -52,7 +53,9 @@ ROUTES = {
     "try_built_in": (STAFF, "rung"),
     **dict.fromkeys(["styles", "own_keys", "draft_character"], (SIGNED_IN, "")),
     **dict.fromkeys(["character", "favourite", "offer_character"], (AUTHOR, "private")),
-    "direct": (AUTHOR, "story"),
+    **dict.fromkeys(["direct", "cast", "figures"], (AUTHOR, "story")),
+    "scenes": (SIGNED_IN, ""),
+    **dict.fromkeys(["start_scene", "export_scene", "delete_scene"], (AUTHOR, "scene")),
     "story_voice": (AUTHOR, "story"),
     "style": (AUTHOR, "style"),
     "own_key": (AUTHOR, "key"),
@@ -151,7 +154,12 @@ def things(player, mara, conversation, model):
     WordRule.objects.create(name="rule", words="word")
     SiteSettings(pk=1, own_keys=True).save()
     entry = private.lore.create(title="Private name", content="Private words.")
+    add_starter_scene()
+    scene = player.scenes.create(name="Private name", setting="Private words.")
+    for character in (private, mara):
+        scene.roles.create(character=character)
     return {
+        "scene": scene.pk,
         "style": player.styles.create(name="Private name", text="Private words.").pk,
         "key": player.keys.create(provider="openai", api_key="sk-private").pk,
         "move": player.moves.create(size=1).pk,

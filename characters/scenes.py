@@ -1,0 +1,30 @@
+"""Scenes and possible casts, as a player chooses among them."""
+
+from collections.abc import Iterable
+
+from django.db.models import F, OuterRef, Prefetch, QuerySet
+
+from accounts.models import User
+from common.searching import Search
+
+from .access import playable
+from .models import Character, Role, Scene
+from .models.character import with_pictures
+
+SHOWN_CANDIDATES = 24
+
+
+def candidates(user: User, query: str, besides: Iterable[Character] = ()) -> list[Character]:
+    """Those played lately come first."""
+    found = playable(user).exclude(status=Character.Status.RETIRED)
+    found = Search(query).narrow(found.exclude(pk__in=[c.pk for c in besides]), "name", "tags")
+    stories = user.conversations.filter(character=OuterRef("pk")).order_by("-updated")
+    played = found.only("name", "slug", "tagline").alias(played=stories.values("updated")[:1])
+    ordered = played.order_by(F("played").desc(nulls_last=True), "created", "pk")
+    return list(ordered.prefetch_related(with_pictures())[:SHOWN_CANDIDATES])
+
+
+def with_casts(scenes: QuerySet[Scene]) -> QuerySet[Scene]:
+    roles = Role.objects.select_related("character").defer("character__card")
+    pictured = roles.prefetch_related(with_pictures("character__pictures"))
+    return scenes.prefetch_related(Prefetch("roles", pictured))
