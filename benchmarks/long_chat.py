@@ -1,6 +1,7 @@
 """What 150 turns cost, counted by the server that receives them. See docs/cost.md."""
 
 import json
+import time
 import uuid
 from argparse import ArgumentParser, Namespace
 from collections.abc import AsyncIterator, Callable
@@ -50,9 +51,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("--chart", type=Path, help="write the 8k run's chart to this SVG file")
 
 
-def make_character() -> Character:
+def make_character(name: str = "Wren") -> Character:
+    subject = "keeper" if name == "Wren" else name
     character = Character.objects.create(
-        name="Wren", slug="wren", description=filler("keeper", 2900)
+        name=name,
+        slug=f"{name.lower()}{Character.objects.count()}",
+        description=filler(subject, 2900),
     )
     character.greetings.create(text=filler("welcome", 785))
     for key in LORE_KEYS:
@@ -132,12 +136,15 @@ class SlidingWindow:
 
     async def take_turn(self, line: str, reply: str) -> None:
         self.history.append(Said("user", line))
+        await self.ask()
+        self.history.append(Said("assistant", reply))
+
+    async def ask(self) -> None:
         over = sum(len(said.text) for said in self.history) - self._room
         while over > 0:
             over -= len(self.history.pop(0).text)
         prompt = replace(self._prompt, history=tuple(self.history))
         await complete_text(self._model, Request(prompt, "sliding", REPLY_TOKENS), Outcome())
-        self.history.append(Said("assistant", reply))
 
 
 async def sliding_window(play: Play) -> None:
@@ -155,6 +162,10 @@ def measure(way: Callable[..., Any], play: Play, window: int) -> Play:
     with play.meter:
         use(play.meter, window)
         run_alone(way(play))
+        # A summary that is still queued is this way's to pay for, and not the next one's.
+        counted = -1
+        while counted < (counted := len(play.meter.counted)):
+            time.sleep(1)
     return play
 
 
@@ -220,6 +231,11 @@ def run(options: Namespace) -> dict[str, Any]:
             "runs": rows,
             "bills": bills,
         }
+        from . import scene  # which is built on this module
+
+        scenes = [scene.compare(user, window) for window in scene.WINDOWS]
+        print_table([row for each in scenes for row in each["runs"]])
+        figures["scene"] = {**scenes[0], "other_windows": scenes[1:]}
         if options.real:
             figures["real"] = on_the_built_in_model(
                 open_conversation(user, character), max(2, options.real)
