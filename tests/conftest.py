@@ -1,4 +1,5 @@
 import os
+import shutil
 from dataclasses import replace
 
 import pytest
@@ -65,12 +66,28 @@ def pytest_collection_modifyitems(items):
 def _delete_rows(operations, style, tables, **options):
     # The shared server remembers the ids of these, and making them again would slow every test.
     kept = ("django_content_type", "auth_permission", "auth_group", "auth_group_permissions")
+    # Stories come first, as in the order of locks, since a worker may still be writing to one.
+    tables = sorted(tables, key=lambda table: table != "conversations_conversation")
     return [f'DELETE FROM "{table}"' for table in tables if table not in kept]
 
 
 @pytest.fixture(scope="session")
-def django_db_setup(django_db_setup, django_db_blocker):
+def _new_site(tmp_path_factory):
+    return tmp_path_factory.mktemp("new-site")
+
+
+@pytest.fixture(scope="session")
+def migrated(django_db_setup, _new_site):
+    """Fills a data folder as its first start would, which takes many seconds."""
+    return lambda home: shutil.copytree(_new_site, home, dirs_exist_ok=True)
+
+
+@pytest.fixture(scope="session")
+def django_db_setup(django_db_setup, django_db_blocker, _new_site):
     with django_db_blocker.unblock():  # tests ask for the starters when they want them
+        if connection.vendor == "sqlite":
+            connection.cursor().execute("VACUUM INTO %s", [str(_new_site / "roleplay.sqlite3")])
+            shutil.copytree(django_settings.MEDIA_ROOT, _new_site / "media")
         Scene.objects.all().delete()
         Lorebook.objects.filter(home=None).delete()
         Character.objects.all().delete()
@@ -175,9 +192,17 @@ def hearing_model(piper_voices):
     return download_or_skip("Hearing", whisper.install)
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture
 def small_model():
-    return download_or_skip("Real model", catalogue.install, catalogue.SMALL)
+    """On one core: its threads spin for each other, and crawl while other tests are running."""
+    installed = download_or_skip("Real model", catalogue.install, catalogue.SMALL)
+    if not hasattr(os, "sched_getaffinity"):
+        yield installed
+        return
+    cores = os.sched_getaffinity(0)
+    os.sched_setaffinity(0, {max(cores)})
+    yield installed
+    os.sched_setaffinity(0, cores)
 
 
 @pytest.fixture(scope="session")

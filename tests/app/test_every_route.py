@@ -22,6 +22,8 @@ from roleplay.log_format import PrivateFormatter
 from tests.support.cards import as_png, card, imported, picture
 from tests.support.turns import play
 
+pytestmark = pytest.mark.either_stack
+
 STAFF = {"admin", "owner"}
 EDITORS, MODERATORS = STAFF | {"editor"}, STAFF | {"moderator"}
 SIGNED_IN = EDITORS | MODERATORS | {"author", "player"}

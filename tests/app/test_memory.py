@@ -183,7 +183,7 @@ def lacks(conversation):
     return {found.kind: found for found in shortfalls(conversation, conversation.last_message())}
 
 
-@pytest.mark.parametrize("change", ["delete", "edit"])
+@pytest.mark.parametrize("change", [pytest.param("delete", marks=pytest.mark.one_stack), "edit"])
 def test_a_line_that_a_summary_covers_is_unsaid(small, model, conversation, change):
     play(conversation, "My cat is called Admiral.")
     model.summary = ["The cat is Admiral."]

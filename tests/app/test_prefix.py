@@ -3,6 +3,7 @@
 import json
 from itertools import pairwise
 
+import pytest
 from django.utils import timezone, translation
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -22,6 +23,7 @@ def without_tail(body):
     return flat(blocks_of(body)).rpartition("\n\n[")[0]
 
 
+@pytest.mark.one_stack
 @settings(max_examples=12)
 @given(steps=st.lists(st.sampled_from(STEPS), min_size=20, max_size=35))
 def test_a_prefix_changes_only_at_a_recorded_cut(model, window, player, mara, steps):

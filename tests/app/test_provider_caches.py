@@ -17,6 +17,8 @@ from engine.providers import PROFILES, Model
 from tests.support import providers as stand_in
 from tests.support.turns import play, regenerate, story
 
+pytestmark = pytest.mark.one_stack
+
 CASES = [
     ("openai", "gpt-5.6", stand_in.OpenAI),
     ("openai", "gpt-4o-mini", stand_in.OlderOpenAI),

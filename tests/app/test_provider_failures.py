@@ -9,6 +9,8 @@ from tests.support.scripted_model import DONE, HANG_UP, Status, chunk
 from tests.support.turns import play, story
 from tests.support.waiting import eventually, free_port
 
+pytestmark = pytest.mark.one_stack
+
 
 @pytest.fixture(autouse=True)
 def pauses(monkeypatch):

@@ -17,6 +17,8 @@ from tests.support import providers as stand_in
 from tests.support.scripted_model import Status
 from tests.support.turns import play, regenerate, run
 
+pytestmark = pytest.mark.one_stack
+
 LOW, NONE = {"reasoning_effort": "low"}, {"reasoning_effort": "none"}
 DISABLED, CLAUDE_LOW = {"thinking": {"type": "disabled"}}, {"output_config": {"effort": "low"}}
 LEAST = [
@@ -41,7 +43,6 @@ LEAST = [
 ]
 
 
-@pytest.mark.one_stack
 @pytest.mark.parametrize(("provider", "name", "rule", "fields"), LEAST, ids=[c[1] for c in LEAST])
 def test_a_model_thinks_as_little_as_it_can_and_still_answers(
     provider, name, rule, fields, conversation, settings

@@ -9,6 +9,8 @@ from llms.models import LanguageModel
 from tests.support.admin_forms import submit
 from tests.support.scripted_model import Status
 
+pytestmark = pytest.mark.one_stack
+
 
 @pytest.fixture
 def client(client, owner):

@@ -51,8 +51,8 @@ def test_the_whole_story(new_page, model, piper_voices, tmp_path):
     assert "Traceback" not in site.output
 
 
-def test_the_real_model_and_voice(new_page, piper_voices, small_model, tmp_path):
-    with Site(environment_for(tmp_path, ROLEPLAY_MODEL=catalogue.SMALL)) as site:
+def test_the_real_model_and_voice(new_page, piper_voices, small_model, tmp_path, migrated):
+    with Site(environment_for(migrated(tmp_path), ROLEPLAY_MODEL=catalogue.SMALL)) as site:
         page = new_page(site)
         become_owner(page, site.printed_link)
         expect(page.get_by_text("very small stand-in model")).to_be_visible()

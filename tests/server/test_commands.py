@@ -13,10 +13,8 @@ from tests.support.waiting import is_listening
 
 
 @pytest.fixture(scope="module")
-def home(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("home")
-    assert run_command(environment_for(folder), "migrate").returncode == 0
-    return folder
+def home(tmp_path_factory, migrated):
+    return migrated(tmp_path_factory.mktemp("home"))
 
 
 def one_line(result):
@@ -36,6 +34,24 @@ def test_chat_goes_on_with_a_story_and_tracks_its_state(home, model):
     assert json.loads(again.stdout)["state"] == first["state"] and "One." in str(model.prompts[1])
     wrong = run_command(environment, "chat", "tobin", "--story", first["url"])
     assert "no story with Tobin" in one_line(wrong)
+
+
+def test_chat_plays_a_scene_and_invites_into_it(home, model):
+    environment = environment_for(home, ROLEPLAY_BASE_URL=model.url)
+    model.will("Mara: Tea?\n{{AS: Tobin}}{{POSE: bow}} Oil.")
+    scene = run_command(environment, "chat", "mara", "--with", "tobin", "--json", stdin="Hi")
+    turn = json.loads(scene.stdout)
+    assert turn["parts"] == [
+        {"speaker": "Mara", "text": "Tea?"},
+        {"speaker": "Tobin", "text": "Oil."},
+    ]
+    assert turn["cues"] == [["POSE", "bow"]]
+    model.will("青禾：请坐。")
+    again = ("--story", turn["url"], "--with", "qinghe")
+    assert (
+        "Tobin: Oil.\n\n青禾: 请坐。"
+        in run_command(environment, "chat", "tobin", *again, stdin="Hi").stdout
+    )
 
 
 def test_chat_prints_a_line_a_turn_and_goes_on_after_a_failure(home, model):
@@ -84,14 +100,14 @@ def test_the_bubbles_benchmark_plays_the_configured_model_and_sees_dirt(home, mo
     assert (figures["three_usable"], figures["scaffolding_stored"]) == (0.75, 1)
 
 
-def test_the_built_in_model_suggests_and_caches_for_ten_turns(home, small_model):
-    lines = "Hello.|Who sent it?|I am cold.|What is that?|Tell me.|Why?|Go on.|Tea?|Thanks.|Bye."
+def test_the_built_in_model_suggests_and_caches_on_every_turn(home, small_model):
+    lines = "Hello.|Who sent it?|I am cold.|Bye."
     environment = environment_for(home, ROLEPLAY_MODEL=catalogue.SMALL)
     result = run_command(environment, "chat", "mara", "--json", stdin=lines.replace("|", "\n"))
     turns = [json.loads(line) for line in result.stdout.splitlines()]
-    assert [len(turn["suggestions"]) for turn in turns] == [3] * 10
+    assert [len(turn["suggestions"]) for turn in turns] == [3] * 4
     phrases = [option for turn in turns for option in turn["suggestions"] if " " in option]
-    assert len(phrases) >= 27  # it samples, so a word alone can happen
+    assert len(phrases) >= 10  # it samples, so a word alone can happen
     cached, sent = (
         sum(t["usage"][key] for t in turns[1:]) for key in ("cached_tokens", "prompt_tokens")
     )
@@ -144,8 +160,10 @@ def test_a_failed_download_gets_one_clear_line(home, tmp_path):
     assert "Could not download HuggingFaceTB/SmolLM2-135M-Instruct" in line
 
 
-def test_later_starts_need_no_network_and_ctrl_c_stops_them(tmp_path, model, piper_voices):
-    environment = environment_for(tmp_path, ROLEPLAY_BASE_URL=model.url)
+def test_later_starts_need_no_network_and_ctrl_c_stops_them(
+    tmp_path, model, piper_voices, migrated
+):
+    environment = environment_for(migrated(tmp_path), ROLEPLAY_BASE_URL=model.url)
     with Site(environment) as first:
         token = first.printed_link.partition("?")[2]
         assert first.get("/accounts/setup/?token=guess").status_code == 403

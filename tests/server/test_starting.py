@@ -30,9 +30,9 @@ def shell(environment, code):
     return result.stdout.strip()
 
 
-def test_a_second_server_and_a_lost_key_are_refused(tmp_path, model):
+def test_a_second_server_and_a_lost_key_are_refused(tmp_path, model, migrated):
     environment, key = (
-        environment_for(tmp_path, ROLEPLAY_BASE_URL=model.url),
+        environment_for(migrated(tmp_path), ROLEPLAY_BASE_URL=model.url),
         tmp_path / "secret-key",
     )
     with Site(environment):
@@ -87,7 +87,7 @@ client.put_object(Bucket="media", Key="a", Body=b"a")
     assert shell(environment_for(tmp_path, **keys, **store), code) == "[]"
 
 
-def test_it_stops_while_pages_are_being_asked_for(tmp_path, model):
+def test_it_stops_while_pages_are_being_asked_for(tmp_path, model, migrated):
     answers = []
 
     def keep_asking():
@@ -95,7 +95,7 @@ def test_it_stops_while_pages_are_being_asked_for(tmp_path, model):
             while True:
                 answers.append(client.get(f"{site.url}/accounts/login/").status_code)
 
-    environment = environment_for(tmp_path, ROLEPLAY_BASE_URL=model.url)
+    environment = environment_for(migrated(tmp_path), ROLEPLAY_BASE_URL=model.url)
     with ThreadPoolExecutor() as pool, Site(environment) as site:
         for _ in range(6):
             pool.submit(keep_asking)
