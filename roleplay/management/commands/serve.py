@@ -44,6 +44,8 @@ class Command(BaseCommand):
                 raise CommandError("ROLEPLAY_SMTP_URL needs ROLEPLAY_URL.")
             settings.ALLOWED_HOSTS.append(host if ip_address(address).is_loopback else "*")
 
+        if not connection.introspection.table_names():
+            self.say("Making the database. This takes a few seconds, once.")
         _migrate()
         check_secret_key(self.say, forget_two_factor=options["forget_two_factor"])
         keep_sweeping(is_only_server=only_server is not None)
