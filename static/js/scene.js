@@ -43,7 +43,8 @@ export class Scene {
     for (const spot of document.querySelectorAll(".ensemble .spot"))
       spot.classList.toggle("away", !here.includes(spot.dataset.speaker));
     this.#address(here.includes(this.#addressed) ? this.#addressed : "");
-    if (key !== $("figures").dataset.key || !$("figures").matches(".ensemble")) this.#fetchFigures();
+    if (key !== $("figures").dataset.key || !$("figures").matches(".ensemble"))
+      this.#fetchFigures();
   }
 
   // What goes with a command that asks for a reply. Whatever else the player does ends their talk.
