@@ -10,7 +10,6 @@ from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 from django.utils import timezone
 
-from characters.files import read
 from characters.models import Character, Lorebook, LoreEntry
 from conversations.library import moves, parts
 from conversations.library.mover import Mover
@@ -38,10 +37,11 @@ def run(player, tmp_path):
 )
 def test_everything_arrives_linked(run, player, model, root, as_folder):
     result = run(small_library(root), "--user", "sam", as_folder=as_folder)
-    assert [result[name] for name in (*NAMES, "kept", "styles", "failed")] == [2, 4, 1, 1, 2, 1, 2]
+    assert [result[name] for name in (*NAMES, "kept", "styles", "failed")] == [2, 4, 2, 1, 1, 1, 2]
     assert "characters/broken.png: This picture has no character card" in result["warnings"][0]
     assert "Its character, nobody, is not in the library" in result["warnings"][1]
-    tea = Conversation.objects.get()
+    assert Conversation.objects.get(is_scene=True).billing == "Ida, 青禾"
+    tea = Conversation.objects.get(is_scene=False)
     assert (tea.character.name, tea.character.owner, tea.persona.name) == ("Ida", player, "Kim")
     assert tea.persona.is_default and tea.persona.image
     assert tea.summaries.get().text == "Kim wants tea."
@@ -50,7 +50,7 @@ def test_everything_arrives_linked(run, player, model, root, as_folder):
     prompt = json.dumps(model.prompts[0])
     for words in ("is haunted", "are chipped", "Extra lore", "Global lore", "Story lore", "pedlar"):
         assert prompt.count(words) == 1, words
-    assert not any(SECRET.encode() in read(kept.file) for kept in player.kept_files.all())
+    assert SECRET not in str([*player.styles.values()])
 
 
 def test_secrets_and_copies_are_never_opened(run, monkeypatch):
@@ -79,11 +79,12 @@ def test_running_it_again_adds_only_what_is_new(run, model):
 
     files["chats/ida_2/Tea - 2026.jsonl"] = chat("Yes.")
     assert run(files, "--user", "sam")["chats"] == 1
-    assert story(Conversation.objects.get()) == ["Hello.", "Tea?", "Yes."]
-    play(Conversation.objects.get(), "Played here.")
+    alone = Conversation.objects.filter(is_scene=False)
+    assert story(alone.get()) == ["Hello.", "Tea?", "Yes."]
+    play(alone.get(), "Played here.")
     files["chats/ida_2/Tea - 2026.jsonl"] = chat("Yes.", "Played there.")
     assert "two stories" in str(run(files, "--user", "sam")["warnings"])
-    assert Conversation.objects.count() == 2
+    assert alone.count() == 2
 
 
 @pytest.mark.parametrize(
@@ -115,7 +116,7 @@ def test_a_move_goes_on_after_its_worker_dies_and_skips_what_kills_it(player, mo
         assert moves.sweep(timezone.now()) == [move.pk]
     moves.run(move.pk)
     report = Move.objects.get(state="ended").report
-    assert [report[name] for name in NAMES] == [1, 4, 1, 1]
+    assert [report[name] for name in NAMES] == [1, 4, 2, 1]
     assert "青禾.png: The server stopped twice" in str(report["failures"])
     assert default_storage.listdir("moves")[1] == []
 

@@ -37,7 +37,7 @@ def test_a_folder_moves_in_and_its_backup_then_adds_nothing(visit, player, tmp_p
     page.goto("/import/")
     upload(page, {"backup.zip": backup})
     expect(page.locator("h1")).to_have_text("Nothing in it was new")
-    assert (Character.objects.count(), Conversation.objects.count()) == (2, 1)
+    assert (Character.objects.count(), Conversation.objects.count()) == (2, 2)
 
 
 def test_a_player_writes_a_book_and_uses_it_in_a_story(open_chat, visit, player, model):

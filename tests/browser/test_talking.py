@@ -7,6 +7,8 @@ import numpy as np
 import pytest
 from playwright.sync_api import expect
 
+from characters.models import Character
+from conversations.stories.casting import invite
 from engine.hearing.recording import to_wav
 from tests.support import sounds
 from tests.support.microphone import SCRIPTED_MICROPHONE, utter
@@ -71,6 +73,24 @@ def test_speech_is_heard_answered_aloud_and_interrupted(call, model, conversatio
     say(page, "Typed.")
     expect(last_reply(page)).to_have_text("Come in.")
     assert "voice call" not in json.dumps(model.prompts[-1])
+
+
+def test_a_scene_in_a_call_is_addressed_captioned_and_interrupted(call, model, conversation):
+    page = call
+    invite(conversation.pk, Character.objects.get(slug="tobin"))
+    expect(page.locator(".ensemble .spot")).to_have_count(2)
+    model.will("Tobin: Tickets.\nMara: ", f"{LONG_SENTENCE} " * 4, "\nTobin: Unheard.")
+    utter(page, sounds.speech("Please tell me about the old house."))
+    expect(page.locator("#call-bar")).to_contain_text("Mara is speaking", use_inner_text=True)
+    expect(page.locator(".spot.forward")).to_have_attribute("data-speaker", "Mara")
+    assert "voice call" in tail(model)
+
+    until(page, "player.currentTime > 1.2")
+    model.will("Tobin: Ask away. {{SUGGEST: Why? | Who? | When?}}")
+    utter(page, sounds.speech("Wait a moment I have another question."))
+    expect(page.locator("#call-bar")).to_contain_text("Tobin is speaking", use_inner_text=True)
+    expect(page.locator(".spot.forward")).to_have_attribute("data-speaker", "Tobin")
+    assert re.search('as far as "[^"]*The keeper before', tail(model))
 
 
 def test_noise_does_not_interrupt_and_its_own_voice_is_not_answered(call, model, conversation):
