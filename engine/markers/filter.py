@@ -187,7 +187,7 @@ class ReplyFilter:
                 self._release()
             self._read(held.written[-1])
         elif match["macro"]:
-            name = self._cast.user if match["name"].lower() == "user" else self._cast.character
+            name = self._macros["{{user}}" if match["name"].lower() == "user" else "{{char}}"]
             self._read("".join(c for c in _UNSTORABLE.sub("", name) if plain(c) not in _BRACKETS))
             self._spare_closers = brackets.count("{") - 1
         elif match["invented"] or match["state"]:
@@ -207,11 +207,15 @@ class ReplyFilter:
         if not (name and (match["invented"] or match["bare_cue"])):
             return False
         if match["invented"] or self._output.at_line_start or self._output.at_sentence_start:
-            self._output.cue(Cue(AS.name, name))
+            self._begin_part(name)
             self._mark_removal()
         else:
             self._read(name)
         return True
+
+    def _begin_part(self, speaker: str) -> None:
+        self._macros["{{char}}"] = speaker
+        self._output.cue(Cue(AS.name, speaker))
 
     def _end_body(self, body: Body) -> None:
         self._body = None
@@ -219,7 +223,7 @@ class ReplyFilter:
             self._cue(body.marker, body.text)
         elif isinstance(body, SpeakerBody) and body.closed:
             if name := speaker_named(body.text, self._cast):
-                self._output.cue(Cue(AS.name, name))
+                self._begin_part(name)
         elif isinstance(body, StateBody) and (changes := read_changes(body.whole_pairs)):
             self._output.cue(Cue(STATE.name, spelt(changes)))
         self._mark_removal()

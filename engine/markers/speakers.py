@@ -37,8 +37,10 @@ def _known(names: tuple[str, ...], user: str) -> dict[str, str]:
     short: dict[str, set[str]] = {}
     for name in (*names, user):
         words = name_key(name).replace("·", " ").split()
-        for word in {*words[:1], *words[-1:]} - {*_ARTICLES}:
-            short.setdefault(word, set()).add(name)
+        # The player's parts are dropped, so "Royal Guard" must not claim every guard's.
+        for word in {*words[:1], *(words[-1:] if name in names else ())} - {*_ARTICLES}:
+            if not word.isdecimal():  # a namesake's number
+                short.setdefault(word, set()).add(name)
     known = {word: min(bearers) for word, bearers in short.items() if len(bearers) == 1}
     known |= dict.fromkeys(_NARRATORS, NARRATOR) | dict.fromkeys(ANY_PLAYER, user)
     return known | {name_key(name): name for name in (user, *names) if name_key(name)}
@@ -57,9 +59,14 @@ def speaker_named(written: str, cast: Cast) -> str:
 
 
 def named_in(line: str, names: tuple[str, ...], cast: Cast) -> list[str]:
-    """Those of `names` whom a line mentions, in its order."""
-    text, places = name_key(line), dict[str, int]()
-    for key, name in known_names(cast).items():
-        if name in names and (found := re.search(rf"(?<![a-z]){re.escape(key)}(?![a-z])", text)):
-            places[name] = min(places.get(name, len(text)), found.start())
-    return sorted(places, key=places.__getitem__)
+    """Those of `names` whom a line calls to, as in "Well, Mara?", and then those it mentions."""
+    text, known, ranks = " ".join(line.split()), known_names(cast), list[tuple[bool, str]]()
+    keys = "|".join(map(re.escape, sorted(known, key=len, reverse=True))).replace(r"\ ", "[ _]")
+    for found in re.finditer(rf"(?i)(?<![a-z])(?:{keys})(?![a-z])", text):
+        if (name := known.get(key := name_key(found[0]), "")) in names:
+            around = text[: found.start()].rstrip()[-1:] + text[found.end() :].lstrip()[:1]
+            is_called = not any(map(str.isalnum, around))
+            # A piece of a name, such as Old Tom's first, may be an everyday word.
+            if is_called or key == name_key(name) or not found[0].islower():
+                ranks.append((not is_called, name))
+    return list(dict.fromkeys(name for _rank, name in sorted(ranks, key=lambda rank: rank[0])))

@@ -26,6 +26,7 @@ def read_line(answer: str, cast: Cast, *, is_cut_off: bool) -> str:
     reader = ReplyReader(Reading(Cast(character=cast.user, user=cast.character, actors=actors)))
     events = reader.feed(answer) + reader.finish(cut_off=is_cut_off)
     written = annotated(event for event in events if isinstance(event, Text | Cue))
-    line = display_text(parts_of(written)[0].text)
+    own = (text for name, text in parts_of(written, cast.user) if name == cast.user)
+    line = display_text(next(own, ""))
     whole = _LAST_SENTENCE_END.match(line) if is_cut_off else None
     return whole[0] if whole else line

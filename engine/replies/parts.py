@@ -20,7 +20,7 @@ def _label_of(keys: tuple[str, ...]) -> regex.Pattern[str]:
     name = f"(?P<name>{'|'.join(map(regex.escape, keys))})"
     manner = r" ?(?P<manner>\([^()\n]{1,40}\))? ?"
     forms = (
-        rf"(?:[#>-]{{1,4}} ?)?{name}{manner}:",
+        rf"(?:[#>]{{1,4}} ?)?{name}{manner}:",
         rf"(?P<mark>\*\*?|__){name}(?:{manner}:(?P=mark)|(?P=mark){manner}:)",
         rf"\[{name}\]",
     )
@@ -33,9 +33,10 @@ class PartsFilter:
         self.ran_on = False  # into the player's lines a second time, so the reply is over
         self._cast, self._by_model = cast, by_model
         self._actors = {actor.name: actor for actor in cast.actors}
+        as_spelt = {"".join(map(plain, name)).casefold(): name for name in cast.names}
         self._names = {
             key: name
-            for key, name in known_names(cast).items()
+            for key, name in (known_names(cast) | as_spelt).items()
             if by_model or name != cast.user or name in self._actors
         }
         self._label = _label_of(tuple(self._names))
@@ -43,6 +44,7 @@ class PartsFilter:
         self._heard = parts_of(after, cast.names[0])[-1].speaker if after else ""
         self._named = self._heard or cast.first or cast.names[0]
         self._is_dropping = self._has_dropped_player = False
+        self._after_echo = ""  # who speaks once the player's line, said back to them, has ended
         self._at_line_start = self._is_wordless = not after
         self._held = ""
         self._cues: list[Cue] = []  # they wait for their part's first word
@@ -77,8 +79,10 @@ class PartsFilter:
         if label is None or len(self._held) > MAX_LABEL:
             self._release()
         elif not label.partial:
-            self._held = ""
-            self._turn_to(self._names[label["name"]])
+            self._held, before = "", self._named
+            self._turn_to(name := self._names[label["name"]])
+            if name == self._cast.user and self._is_dropping and not self._heard:
+                self._after_echo = before
             if label["manner"]:
                 for each in f"*{seen[seen.rindex('(') + 1 : seen.rindex(')')]}* ":
                     self._write(each)
@@ -96,9 +100,12 @@ class PartsFilter:
         self._has_dropped_player |= is_player and bool(self._heard)
         self._is_dropping = is_player or bool(self._by_model and actor and not actor.is_present)
         self._named, self._at_line_start, self._is_wordless = name, True, True
+        self._after_echo = ""
         self._output.close_gap()
 
     def _write(self, char: str) -> None:
+        if char == "\n" and self._after_echo and not self._is_wordless:
+            self._turn_to(self._after_echo)
         if char.isspace():
             self._at_line_start |= char == "\n"
         elif self._is_wordless and plain(char) == ":":  # after a marker, or a name in brackets

@@ -82,7 +82,7 @@ def stored(reply, **reading):
             "[%s]: ",
             "【%s】",
             "### %s:\n",
-            "- %s: ",
+            "> %s: ",
         ),
     ],
 )
@@ -106,6 +106,7 @@ def test_every_way_of_naming_a_speaker(opening, second):
         ),
         ('Mara: "Tea?"\nFinn: "I am back."\nTobin: "Oil."', BOTH),
         ('[Not here, and so unaware of this: Finn]\n"Tea?"\nTobin: "Oil."', BOTH),
+        ('Sam: Hello, all.\n\n"Tea?"\nTobin: "Oil."', BOTH),
         # Those who need no card
         ("旁白：下雨了。\n清和：请坐。", "{{AS: Narrator}}下雨了。\n\n{{AS: 清和}}请坐。"),
         ("{{AS: Old Ferryman}} Aye.", "{{AS: Old Ferryman}}Aye."),
@@ -115,6 +116,8 @@ def test_every_way_of_naming_a_speaker(opening, second):
         # Prose
         ("As I said: no. [as she turns] AS IF.\nMarathon: long.", None),
         ("Note: I told Tobin: no.\nTobin shrugs.\n```\nTobin: x\n```", None),
+        ("**Status**\n- Tobin: calm\n- Sam: wet\n\nThe train hisses.", None),
+        ("{{AS: Tobin}}{{char}} bows.", "{{AS: Tobin Brass}}Tobin Brass bows."),
         ("I told {{Tobin}} so.", "{{AS: Mara}}I told Tobin Brass so."),
         # Cues are the speaker's own, but for the place and the state
         ("{{SHOW: smile}}Tobin: Oh.", "{{AS: Tobin Brass}}{{SHOW: smile}}Oh."),
@@ -158,7 +161,8 @@ def test_a_speakers_marker_in_a_players_line_is_text():
 
 
 def test_a_turn_written_for_the_player_has_nobody_elses_part():
-    assert read_line("{{AS: Sam}} I sit.\nTobin: Good.", SCENE, is_cut_off=False) == "I sit."
+    answer = "Narrator: Rain.\n{{AS: Sam}} I sit.\nTobin: Good."
+    assert read_line(answer, SCENE, is_cut_off=False) == "I sit."
 
 
 def test_an_open_action_or_tag_ends_with_its_part():
@@ -169,11 +173,29 @@ def test_an_open_action_or_tag_ends_with_its_part():
     ]
 
 
-def test_who_a_line_mentions():
-    assert named_in("Tobin, is the marathon on? 问问清和。", SCENE.names, SCENE) == [
-        "Tobin Brass",
-        "清和",
-    ]
+ODD_NAMES = ("Mara", "Mara 2", "Old Tom", "Will Turner", "Ame_chan", 'Mr. "X"', "清和")
+ODD = replace(SCENE, user="Royal Guard", actors=tuple(map(Actor, ODD_NAMES)))
+
+
+@pytest.mark.parametrize(
+    ("line", "named"),
+    [
+        ("Tom, is the marathon on? 问问清和。", ["Old Tom", "清和"]),
+        ("How old is this town, Mara? I have 2 coins.", ["Mara"]),
+        ("Is Tom right, mara?", ["Mara", "Old Tom"]),
+        ("what will you do, tom?", ["Old Tom"]),
+        ("Mara 2, tell Ame_chan.", ["Mara 2", "Ame_chan"]),
+    ],
+)
+def test_who_a_line_calls_to_and_mentions(line, named):
+    assert named_in(line, ODD_NAMES, ODD) == named
+
+
+def test_only_a_name_names_a_speaker():
+    reply = "Late.\n2:30 already.\n\n{{AS: Guard}}Halt."
+    assert stored(reply, cast=ODD) == "{{AS: Mara}}" + reply
+    every = joined((name, "Yes.") for name in ODD_NAMES)
+    assert parted(labelled(every), ODD) == every
 
 
 PIECES = st.sampled_from(
