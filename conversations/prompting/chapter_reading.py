@@ -35,6 +35,7 @@ from .context import (
 )
 from .cuts import recut
 from .drafts import Draft, commit, settled
+from .scene import noting_secrets
 from .summaries import answer_to, shutting_down
 
 STRETCH_TOKENS = 6000  # of messages, for one chapter
@@ -118,8 +119,8 @@ def _plan(
     if context.lines:
         hosts = {"user": "", "assistant": conversation.host}
         history = [
-            Said(cast(Role, x.role), _within(labelled(x.text, hosts[x.role]), room))
-            for x in context.lines
+            Said(cast(Role, x.role), _within(labelled(x.text, hosts[x.role]), room), (), mark)
+            for x, mark in zip(context.lines, context.attendance.marks(context.lines), strict=True)
         ]
         tail = wording.chapter_tail(length)
     elif not reading.is_rewrite and (told := _for_a_synopsis(context)):
@@ -127,6 +128,7 @@ def _plan(
         tail = wording.summary_tail(length)
     else:
         return reading, context, None
+    tail = noting_secrets(tail, conversation)
     prompt = Prompt(wording.chronicler(conversation.cast), "", tuple(history), tail)
     draft = Draft(context, ModelRequest.Purpose.CHAPTER, prompt, length, shares_prefix=False)
     return reading, context, commit(draft)

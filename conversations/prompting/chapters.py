@@ -8,9 +8,10 @@ from conversations.models import Chapter, Conversation
 from conversations.models.memory import MAX_SUMMARY, MAX_TITLE
 from conversations.recall import index
 from engine.markers import display_text
-from engine.prompt import scene, wording
+from engine.prompt import wording
 
 from .context import Line, PromptContext, lines_of
+from .scene import noting_secrets
 
 OPENING_CHARACTERS = 50
 
@@ -49,8 +50,7 @@ def untold(context: PromptContext) -> range | None:
 
 
 def summary_tail(context: PromptContext) -> str:
-    tail = _summary_tail(context)
-    return f"{tail[:-1]} {scene.WHO_KNOWS}]" if context.conversation.is_scene else tail
+    return noting_secrets(_summary_tail(context), context.conversation)
 
 
 def _summary_tail(context: PromptContext) -> str:

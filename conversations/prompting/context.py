@@ -52,10 +52,9 @@ class Line(NamedTuple):
     depth: int
     role: str
     text: str
-    present: dict[str, str] | None = None
 
 
-Row = tuple[int, int, str, str, Any]
+Row = tuple[int, int, str, str]
 
 
 def lines_of(messages: QuerySet[Message], most: int | None = None) -> list[Line]:
@@ -74,7 +73,7 @@ def newest_lines(conversation: Conversation, tokens: int, least: int) -> list[Li
 def _sent(messages: QuerySet[Message]) -> QuerySet[Message, Row]:
     told = messages.filter(VISIBLE, is_aside=False).annotate(told=Coalesce("prompt_text", "text"))
     ordered = told.exclude(told="").order_by("depth")
-    return ordered.values_list("pk", "depth", "role", "told", "present")
+    return ordered.values_list("pk", "depth", "role", "told")
 
 
 @prepared
@@ -174,6 +173,7 @@ class PromptContext:
         )
         self.chapters = chapters_held(cut, self.window)
         self._prompts: dict[str, Prompt] = {}
+        self.attendance = scene.Attendance(conversation)
         entries = _lore_of(conversation)
         self.constant_lore = [entry for entry in entries if entry.is_certain]
         self.keyed_lore = [entry for entry in entries if not entry.is_certain]
@@ -288,9 +288,7 @@ class PromptContext:
             was_cut=self.cut is not None,
             chapters=[chapter.text for chapter in self.chapters],
         )
-        absences = [""] * len(self.lines)
-        if self.conversation.is_scene:
-            absences = scene.absences(self.conversation, [(x.role, x.present) for x in self.lines])
+        absences = self.attendance.marks(self.lines)
         history = tuple(
             Said(
                 cast(Role, line.role),

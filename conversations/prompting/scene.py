@@ -31,8 +31,8 @@ def lore_of(story: Conversation, entries_of: Callable[[int], Iterable[LoreEntry]
 
 def shared_persona(story: Conversation, fit: Fit) -> Persona:
     """What is no one member's, and for the tail, the notes of those who are in the room."""
-    lead, host = fitted_persona(fit), story.company[0]
-    scenario = host.character.scenario if host.character and host.is_acting else ""
+    lead, host = fitted_persona(fit), (story.acting or story.company)[0]
+    scenario = host.character.scenario if host.character else ""
     notes = (
         with_own_name(text, member.name)
         for member in story.company
@@ -65,10 +65,26 @@ def absent_from(story: Conversation, present: dict[str, str] | None) -> list[str
     return [member.name for member in story.acting if member.key not in present_at(present)]
 
 
-def absences(story: Conversation, said: Sequence[tuple[str, dict[str, str] | None]]) -> list[str]:
-    """For each message's role and `present`. A line's mark covers the reply to it as well."""
-    marks = [(role, scene.absence(absent_from(story, present))) for role, present in said]
-    return [
-        "" if role == "assistant" and before == ("user", mark) else mark
-        for (role, mark), before in zip(marks, [None, *marks], strict=False)
-    ]
+class Attendance:
+    """Who missed which lines. It reads each once, however many prompts are tried."""
+
+    def __init__(self, story: Conversation) -> None:
+        self._story, self._marks = story, dict[int, str]()
+
+    def marks(self, lines: Sequence[tuple[int, int, str, str]]) -> list[str]:
+        """One for each `Line`. That of a player's line covers the reply to it as well."""
+        story = self._story
+        if story.is_scene and (depths := [at for pk, at, *_ in lines if pk not in self._marks]):
+            unread = story.messages.filter(depth__range=(min(depths), max(depths)))
+            for pk, present in unread.values_list("pk", "present"):
+                self._marks[pk] = scene.absence(absent_from(story, present))
+        marks = [(role, self._marks.get(pk, "")) for pk, _depth, role, _text in lines]
+        return [
+            "" if role == "assistant" and before == ("user", mark) else mark
+            for (role, mark), before in zip(marks, [None, *marks], strict=False)
+        ]
+
+
+def noting_secrets(tail: str, story: Conversation) -> str:
+    """For the tail, in brackets, of a request for a summary or a chapter."""
+    return f"{tail[:-1]} {scene.WHO_KNOWS}]" if story.is_scene else tail

@@ -15,9 +15,9 @@ from characters.starters import add_starter_scene
 from common.refusal import Refusal
 from common.searching import Search
 from conversations import turns
-from conversations.models import Conversation
+from conversations.models import ChapterReading, Conversation
 from conversations.models.story import get_conversation
-from conversations.prompting import summaries
+from conversations.prompting import chapter_reading, summaries
 from conversations.prompting.state import state_before
 from conversations.sockets.page import Page
 from conversations.speech.narration import voices_of
@@ -137,6 +137,7 @@ def test_an_invitation_is_one_recorded_miss_and_the_guest_has_heard_nothing(
     play(conversation, "Just us.")
     story = get_conversation(conversation.pk)
     assert "Mara is thirty" not in head(model) and story.character == tobin
+    assert "dining car" in head(model)  # his scenario, now that hers has gone
     assert story.speeches_in(story.path()[2]) == [("Mara", "Come in.")]
     with pytest.raises(Refusal, match="Someone has to stay"):
         casting.dismiss(conversation.pk, 1)
@@ -200,6 +201,12 @@ def test_recall_names_the_speaker_and_who_did_not_hear(scene, model, window, pla
     play(scene, "How is the nightingale?")
     assert "Tobin said (not heard by Orla): I keep a nightingale" in recalled(model)
     assert any("told in confidence" in prompt[-1]["content"] for prompt in model.prompts)
+
+    ChapterReading.objects.create(conversation=scene, first=0, last=2, is_rewrite=True)
+    scene.chapters.all().delete()
+    chapter_reading.step(scene.pk)
+    assert "unaware of this: Orla]" in str(model.prompts[-1])
+    assert "told in confidence" in model.prompts[-1][-1]["content"]
 
 
 def test_an_edit_is_made_with_labels_and_keeps_each_parts_cues(client, scene, model):
