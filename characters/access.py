@@ -20,10 +20,14 @@ def playable(user: User) -> QuerySet[Character]:
     return Character.objects.filter(_offered_to(user)).defer("card")
 
 
+def castable(user: User) -> QuerySet[Character]:
+    """Less any of the user's own that has retired, which would close a scene."""
+    return playable(user).exclude(status=Character.Status.RETIRED)
+
+
 def playable_scenes(user: User) -> QuerySet[Scene]:
     """Those whose whole cast the user may play."""
-    cast = playable(user).exclude(status=Character.Status.RETIRED)
-    barred = Role.objects.exclude(character__in=cast).values("scene")
+    barred = Role.objects.exclude(character__in=castable(user)).values("scene")
     sizes = Role.objects.order_by().values("scene").annotate(size=Count("pk"))
     whole = sizes.filter(size__gte=LEAST_CAST).values("scene")
     return Scene.objects.filter(_offered_to(user), pk__in=whole).exclude(pk__in=barred)

@@ -9,7 +9,8 @@ from .models import Character
 
 def delete_private(character: Character) -> None:
     """With its stories, which are all its owner's. A scene goes on without it."""
-    if character.conversations.filter(is_locked=True).exists():
+    in_scenes = character.memberships.filter(conversation__is_locked=True)
+    if character.conversations.filter(is_locked=True).exists() or in_scenes.exists():
         raise Refusal(_("A moderator has locked a story with this character, so it must stay."))
     about_to_delete.send(Character, instance=character)
     with transaction.atomic():

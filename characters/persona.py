@@ -114,14 +114,14 @@ class Preview:
         return self.prompt.tokens >= self.choice.model.profile.cache_minimum
 
 
-def tracks_by_default(character: Character) -> bool:
-    return bool(character.tracked) and not choose(character.model).is_small
+def tracks_by_default(character: Character, tracked: str) -> bool:
+    return bool(tracked) and not choose(character.model).is_small
 
 
 def preview(character: Character) -> Preview:
     """The first request of a story in which a player named Sam says hello."""
     choice, cast = choose(character.model), character.cast(_PREVIEW_USER)
-    cast = replace(cast, tracks_state=tracks_by_default(character))
+    cast = replace(cast, tracks_state=tracks_by_default(character, character.tracked))
     persona = fitted_persona(fit_of(character))
     plain = Macros(
         character.story_name, _PREVIEW_USER, "preview", _PREVIEW_MOMENT, card=character.card_fields

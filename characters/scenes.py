@@ -2,24 +2,29 @@
 
 from collections.abc import Iterable
 
-from django.db.models import F, OuterRef, Prefetch, QuerySet
+from django.db.models import F, OuterRef, Prefetch, QuerySet, Subquery
 
 from accounts.models import User
 from common.searching import Search
 
-from .access import playable
+from .access import castable
 from .models import Character, Role, Scene
 from .models.character import with_pictures
 
 SHOWN_CANDIDATES = 24
 
 
+def last_played(user: User) -> Subquery:
+    """For a query of characters."""
+    stories = user.conversations.filter(character=OuterRef("pk")).order_by("-updated")
+    return Subquery(stories.values("updated")[:1])
+
+
 def candidates(user: User, query: str, besides: Iterable[Character] = ()) -> list[Character]:
     """Those played lately come first."""
-    found = playable(user).exclude(status=Character.Status.RETIRED)
-    found = Search(query).narrow(found.exclude(pk__in=[c.pk for c in besides]), "name", "tags")
-    stories = user.conversations.filter(character=OuterRef("pk")).order_by("-updated")
-    played = found.only("name", "slug", "tagline").alias(played=stories.values("updated")[:1])
+    found = castable(user).exclude(pk__in=[character.pk for character in besides])
+    found = Search(query).narrow(found, "name", "tags")
+    played = found.only("name", "slug", "tagline").alias(played=last_played(user))
     ordered = played.order_by(F("played").desc(nulls_last=True), "created", "pk")
     return list(ordered.prefetch_related(with_pictures())[:SHOWN_CANDIDATES])
 

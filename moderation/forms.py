@@ -9,6 +9,7 @@ from accounts.models import User
 from characters.fields import StoryFormField
 from characters.models import Character
 from common.searching import Search
+from conversations.models.story import featuring
 
 from .models import MAX_NOTE, Action, Report
 
@@ -38,14 +39,16 @@ class ConversationFilter(forms.Form):
     until = forms.DateField(label=_("To"), required=False, widget=_DAY)
 
     def narrow(self, found: QuerySet[Any], user: str, time: str) -> QuerySet[Any]:
+        """Of stories, or of reports on them."""
         if not self.is_valid():
             return found.none()
         asked = self.cleaned_data
         if asked["user"]:
             found = found.filter(**{f"{user}__in": User.named_like(asked["user"])})
         if asked["character"]:
+            named = Search(asked["character"]).narrow(Character.objects.all(), "name")
             found = found.filter(
-                character__in=Search(asked["character"]).narrow(Character.objects.all(), "name")
+                featuring(named, "conversation" if found.model is Report else "pk")
             )
         lookups = {"since": f"{time}__date__gte", "until": f"{time}__date__lte"}
         return found.filter(**{lookups[name]: asked[name] for name in lookups if asked[name]})

@@ -96,10 +96,11 @@ def _with_stories(messages: QuerySet[Message]) -> Iterator[Message]:
 def _versions(message: Message) -> list[Part]:
     """Its parts as they are shown. It may have been edited before this got to it."""
     earlier = message.edits.reverse()[:1] if message.is_edited else ()
-    host = message.conversation.host if message.is_reply else ""
     texts = (message.text, *(edit.text for edit in earlier))
     parts = [
-        Part(name, display_text(said)) for text in texts for name, said in parts_of(text, host)
+        Part(name, display_text(said))
+        for text in texts
+        for name, said in message.conversation.parts_in(message, text)
     ]
     # A model or an edit chooses a walk-on's name, so that is checked too.
     walk_ons = {

@@ -5,6 +5,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
+from characters.models import Scene
 from common.prepared import prepared
 from common.queueing import enqueue
 from conversations.models import Conversation, Message
@@ -22,9 +23,11 @@ def check_words(lookup: dict[str, Any]) -> None:
 @shared_task
 def check_earlier_words(rule_ids: list[int], asked_by: str) -> None:
     # The site's own greetings are nobody's doing, and would be flagged once for every story.
-    greetings = Q(greeting__character__owner=None, greeting__isnull=False, is_edited=False)
+    greetings = Q(greeting__character__owner=None, greeting__isnull=False)
+    scenes = Scene.objects.filter(owner=None)
+    greetings |= Q(parent=None, role=Message.Role.ASSISTANT, conversation__scene__in=scenes)
     listed = Message.objects.filter(conversation__unlisted_since=None)
-    flagged = apply_rules(listed.exclude(greetings), rule_ids)
+    flagged = apply_rules(listed.exclude(greetings, is_edited=False), rule_ids)
     names = ", ".join(WordRule.objects.filter(pk__in=rule_ids).values_list("name", flat=True))
     AuditEntry.objects.create(
         actor=asked_by, event="ran rules", subject=names[:400], note=f"New reports: {flagged}."

@@ -65,7 +65,8 @@ class LorebookAdmin(SharedAdmin[Lorebook]):
         return not (obj and obj.home_id) and super().has_delete_permission(request, obj)
 
     def users_of(self, row: Lorebook) -> list[str]:
-        return [_("%s will lose this lore.") % name for name in row.characters.filter(owner=None)]
+        users = (*row.characters.filter(owner=None), *row.scenes.all())
+        return [_("%s will lose this lore.") % name for name in users]
 
     @admin.display(description=_("lore"))
     def lore(self, book: Lorebook) -> str:

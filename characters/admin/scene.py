@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from characters.fields import StoryTextField
 from characters.models import Character, Role, Scene
-from characters.models.scene import LEAST_CAST, MAX_CAST
+from characters.models.scene import LEAST_CAST, MAX_CAST, wrong_size
 from characters.scenes import with_casts
 from characters.widgets import TextBox
 from common.admin import SharedAdmin, SharedInline
@@ -25,11 +25,8 @@ class RoleFormSet(MergingFormSet):
         rows = [row for row in rows if row.get("character")]
         if len({row["character"] for row in rows}) < len(rows):
             raise forms.ValidationError(_("A character can be in the cast only once."))
-        if not LEAST_CAST <= len(rows) <= MAX_CAST:
-            limits = {"least": LEAST_CAST, "most": MAX_CAST}
-            raise forms.ValidationError(
-                _("A scene has from %(least)s to %(most)s characters.") % limits
-            )
+        if problem := wrong_size(len(rows)):
+            raise forms.ValidationError(problem)
         if all(row["is_away"] for row in rows):
             raise forms.ValidationError(_("Someone has to stay in the room."))
 

@@ -63,7 +63,7 @@ class Migration(migrations.Migration):
                     "opening",
                     characters.fields.StoryTextField(
                         blank=True,
-                        help_text="Begin each part with a name and a colon, as in “Narrator: It is raining.”",
+                        help_text="Begin each part with a name and a colon, as in “Narrator: It is raining.” A passer-by's begins with {{AS: Cook}}.",
                         validators=[django.core.validators.MaxLengthValidator(100000)],
                         verbose_name="opening",
                     ),

@@ -14,6 +14,13 @@ LEAST_CAST, MAX_CAST = 2, 6
 MAX_SETTING = 4000
 
 
+def wrong_size(size: int) -> str:
+    """Why a cast cannot be that large or small, if it cannot."""
+    message = _("A scene has from %(least)s to %(most)s characters.")
+    fits = LEAST_CAST <= size <= MAX_CAST
+    return "" if fits else message % {"least": LEAST_CAST, "most": MAX_CAST}
+
+
 class Scene(models.Model):
     """A cast, a place and an opening, from which any number of stories begin."""
 
@@ -45,7 +52,10 @@ class Scene(models.Model):
         _("opening"),
         blank=True,
         validators=LIMITED,
-        help_text=_("Begin each part with a name and a colon, as in “Narrator: It is raining.”"),
+        help_text=_(
+            "Begin each part with a name and a colon, as in “Narrator: It is raining.” "
+            "A passer-by's begins with {{AS: Cook}}."
+        ),
     )
     opening_lines = StoryTextField(
         _("opening lines"), blank=True, help_text=_("Up to three bubbles, one on each line.")

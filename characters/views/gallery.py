@@ -21,7 +21,7 @@ from characters.access import (
 from characters.media import file_response
 from characters.models import Character
 from characters.models.character import split_tags, with_pictures
-from characters.scenes import with_casts
+from characters.scenes import last_played, with_casts
 from common.searching import Search
 from llms.choice import choose
 
@@ -89,12 +89,11 @@ def gallery(request: HttpRequest) -> HttpResponse:
 
 
 def _on_shelf(characters: QuerySet[Character], user: User, shelf: str) -> QuerySet[Character]:
-    stories = user.conversations.filter(character=OuterRef("pk")).order_by("-updated")
     marked = characters.only(*_ON_A_POSTER).annotate(
         is_favourite=Exists(
             Character.fans.through.objects.filter(character=OuterRef("pk"), user=user)
         ),
-        played=stories.values("updated")[:1],
+        played=last_played(user),
     )
     shelves = {
         "favourites": Q(is_favourite=True),

@@ -18,7 +18,6 @@ RECENT = 12  # messages, in which to see who has spoken
 
 class Order(NamedTuple):
     speakers: tuple[str, ...] = ()
-    is_alone: bool = False
     wish: str = ""
 
 
@@ -60,4 +59,4 @@ def order_for(
     wishes = [scene.order(speakers, away, only=is_alone)]
     if nudge.speaker and not is_alone:
         wishes.insert(0, scene.addressed(nudge.speaker))
-    return Order(tuple(speakers), is_alone, " ".join(wishes))
+    return Order(tuple(speakers), " ".join(wishes))

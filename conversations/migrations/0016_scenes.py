@@ -47,6 +47,11 @@ class Migration(migrations.Migration):
         ),
         migrations.AddField(
             model_name="conversation",
+            name="stays_mature",
+            field=models.BooleanField(default=False),
+        ),
+        migrations.AddField(
+            model_name="conversation",
             name="scene",
             field=models.ForeignKey(
                 blank=True,

@@ -12,6 +12,11 @@ from engine.prompt.scene import listed
 MAX_MEMBERS = 40  # of one story, with those who have left
 
 
+class WithCharacters(models.Manager["Member"]):
+    def get_queryset(self) -> models.QuerySet["Member"]:
+        return super().get_queryset().select_related("character").defer("character__card")
+
+
 class Member(models.Model):
     """A character's place in a scene. It outlasts the character, so that its parts keep a name."""
 
@@ -23,6 +28,8 @@ class Member(models.Model):
     is_away = models.BooleanField(default=False)  # out of the room, and still in the head
     has_left = models.BooleanField(default=False)
     changed = models.DateTimeField(default=timezone.now)  # when it last joined or left
+
+    objects = WithCharacters()
 
     class Meta:
         default_permissions = ()

@@ -13,12 +13,12 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from accounts.models import Memory
-from characters.access import is_veiled, why_unplayable, why_veiled
+from characters.access import is_veiled, sees_mature, why_unplayable, why_veiled
 from characters.fields import StoryTextField, no_ephemeral_markers
 from characters.models import Character, Greeting, Lorebook, PlayerPersona, Scene, Voice
 from characters.models.scene import MAX_SETTING
 from common.prepared import prepared
-from engine.markers import Cast, display_text, labelled, parts_of
+from engine.markers import Cast, Part, display_text, labelled, parts_of
 from engine.prompt.macros import Macros
 from engine.prompt.scene import listed
 from engine.regex_scripts import Place, Rewriter
@@ -44,6 +44,7 @@ class Conversation(models.Model):
     character = models.ForeignKey(Character, pass_to_an_heir, related_name="conversations")
     is_scene = models.BooleanField(default=False)  # it has `members`
     scene = models.ForeignKey(Scene, models.SET_NULL, null=True, blank=True, related_name="stories")
+    stays_mature = models.BooleanField(default=False)  # a mature member or scene was deleted
     setting = StoryTextField(
         _("setting"),
         blank=True,
@@ -131,8 +132,7 @@ class Conversation(models.Model):
     @cached_property
     def company(self) -> list[Member]:
         """All who have been in a scene. A story with one character has none."""
-        members = self.members.select_related("character").defer("character__card")
-        return list(members) if self.is_scene else []
+        return list(self.members.all()) if self.is_scene else []
 
     @property
     def acting(self) -> list[Member]:
@@ -142,6 +142,11 @@ class Conversation(models.Model):
     def characters(self) -> list[Character]:
         """Those whose cards are in the prompt."""
         return [m.character for m in self.acting if m.character] or [self.character]
+
+    @property
+    def on_stage(self) -> list[Character]:
+        """`characters`, but empty for a scene that nobody is left in."""
+        return self.characters if self.acting or not self.is_scene else []
 
     @property
     def host(self) -> str:
@@ -157,13 +162,17 @@ class Conversation(models.Model):
         speakers = dict.fromkeys(part.speaker for part in parts_of(message.text, self.host))
         return ", ".join(speakers) or self.character.name
 
+    def parts_in(self, message: "Message", text: str | None = None) -> list[Part]:
+        """Of its text, or of another version of that."""
+        return parts_of(message.text if text is None else text, self.host * message.is_reply)
+
     def script_of(self, message: "Message") -> str:
         """Its words as plain text. In a scene, each part follows its speaker's name."""
-        return labelled(message.text, self.host if message.is_reply else "")
+        return labelled(message.text, self.host * message.is_reply)
 
     def speeches_in(self, message: "Message") -> list[tuple[str, str]]:
         """Each part's speaker and words."""
-        parts = parts_of(message.text, self.host if message.is_reply else "")
+        parts = self.parts_in(message)
         return [(name or self.speaker_of(message), display_text(text)) for name, text in parts]
 
     @property
@@ -192,6 +201,8 @@ class Conversation(models.Model):
     @property
     def is_veiled(self) -> bool:
         """It can then be exported or deleted, but not opened."""
+        if self.stays_mature and not sees_mature(self.owner):
+            return True
         everyone = (self.character, self.scene, *(member.character for member in self.company))
         return any(each and each.is_mature and is_veiled(each, self.owner) for each in everyone)
 
@@ -236,6 +247,12 @@ class Conversation(models.Model):
     def last_visible(self) -> "Message | None":
         """Where the story stands, once any deleted or hidden messages at its end are left out."""
         return _visible_end.first(self.pk)
+
+
+def featuring(characters: models.QuerySet[Character], story: str = "pk") -> Q:
+    """Stories with any of them, alone or in a scene. `story` is the field that has one's id."""
+    scenes = Member.objects.filter(character__in=characters).values("conversation")
+    return Q(character__in=characters) | Q(**{f"{story}__in": scenes})
 
 
 @prepared

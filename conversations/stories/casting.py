@@ -6,18 +6,19 @@ from itertools import count
 from typing import Any
 from uuid import UUID
 
+from django.db.models import Q
 from django.db.models.signals import pre_delete
 from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from characters.models import Character, Voice
+from characters.models import Character, Scene, Voice
 from characters.models.scene import MAX_CAST
 from common.refusal import Refusal
 from conversations import live
 from conversations.models import Conversation, Member
 from conversations.models.cast import MAX_MEMBERS
-from conversations.turns.progress import is_stale, running_turn
+from conversations.turns.progress import require_no_reply
 from engine.markers.speakers import MAX_NAME, NARRATOR, name_key, stage_name
 
 from .checks import require_unlocked
@@ -44,7 +45,7 @@ def make_scene(story: Conversation, characters: Iterable[Character] = ()) -> Non
 def invite(conversation_id: UUID, character: Character) -> None:
     """The caller has checked that the story's owner may play the character."""
     with _recasting(conversation_id) as story:
-        if character in (story.characters if story.acting or not story.is_scene else ()):
+        if character in story.on_stage:
             return  # a second click
         if len(story.acting) >= MAX_CAST:
             raise Refusal(_("A scene can have %s characters at most.") % MAX_CAST)
@@ -90,8 +91,7 @@ def _recasting(conversation_id: UUID) -> Iterator[Conversation]:
     """A closed story allows it, since that is how one goes on without a retired member."""
     with live.changing(conversation_id) as change:
         require_unlocked(story := change.conversation)
-        if (running := running_turn(story.pk)) and not is_stale(running):
-            raise Refusal(_("Wait for the reply to finish, or stop it."), until="reply")
+        require_no_reply(story.pk)
         yield story
         for member in story.company:
             member.save()
@@ -105,6 +105,14 @@ def _member(story: Conversation, number: int) -> Member:
     if not 0 <= number < len(story.company):
         raise Refusal(_("That can no longer be chosen."))
     return story.company[number]
+
+
+@receiver(pre_delete, sender=Character)
+@receiver(pre_delete, sender=Scene)
+def _keep_its_stories_mature(instance: Character | Scene, **kwargs: Any) -> None:
+    if instance.is_mature:
+        its = Q(scene=instance) if isinstance(instance, Scene) else Q(members__character=instance)
+        Conversation.with_unlisted.filter(its).update(stays_mature=True)
 
 
 @receiver(pre_delete, sender=Character)

@@ -7,9 +7,10 @@ from django.db.models import QuerySet, prefetch_related_objects
 
 from accounts.models import User
 from characters.access import why_veiled
+from characters.models import Character
 from characters.models.character import with_pictures
 from conversations.models import Conversation
-from conversations.models.story import VISIBLE
+from conversations.models.story import VISIBLE, featuring
 
 from .showing import Shower
 
@@ -21,14 +22,17 @@ class Listing(NamedTuple):
     match: int | None = None  # the message to open it at
 
 
-def shelf_of(user: User) -> QuerySet[Conversation]:
+def shelf_of(user: User, slug: str = "") -> QuerySet[Conversation]:
+    """With `slug`, only those that one character is in."""
     stories = user.conversations.order_by("-is_pinned", "-updated")
+    if slug:
+        stories = stories.filter(featuring(Character.objects.filter(slug=slug.replace("\0", ""))))
     return stories.select_related("character").defer("character__card", "source")
 
 
 def listed(stories: Iterable[Conversation]) -> list[Listing]:
     stories = list(stories)
-    prefetch_related_objects(stories, with_pictures("character__pictures"))
+    prefetch_related_objects(stories, with_pictures("character__pictures"), "members", "scene")
     return list(map(_listing, stories))
 
 

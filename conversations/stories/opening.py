@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from django.db import transaction
-from django.utils.translation import gettext as _
 
 from accounts.models import SiteSettings, User
 from characters.models import Character, Greeting, Scene
-from characters.models.scene import LEAST_CAST, MAX_CAST
+from characters.models.scene import wrong_size
 from characters.persona import (
     fit_of,
     fitted_persona,
     greeting_text,
     is_form,
+    tracks_by_default,
     with_variables,
 )
 from common.refusal import Refusal
@@ -22,7 +22,6 @@ from conversations.prompting.state import first_state, tracked_by
 from engine.markers import AS, display_text
 from engine.markers.speakers import NARRATOR
 from engine.replies.parts import parted
-from llms.choice import choose
 
 from . import tree
 from .casting import make_scene
@@ -51,9 +50,8 @@ def open_scene(
     track: bool | None = None,
 ) -> Conversation:
     """The caller has checked that the user may play them all."""
-    if not LEAST_CAST <= len(set(characters)) <= MAX_CAST:
-        limits = {"least": LEAST_CAST, "most": MAX_CAST}
-        raise Refusal(_("A scene has from %(least)s to %(most)s characters.") % limits)
+    if problem := wrong_size(len(set(characters))):
+        raise Refusal(problem)
     story = _unsaved(user, characters[0], user_name)
     make_scene(story, dict.fromkeys(characters))
     story.setting = setting
@@ -69,7 +67,7 @@ def _begin(
     conversation: Conversation, track: bool | None, greeting_id: int | None = None
 ) -> Conversation:
     if track is None:
-        track = bool(tracked_by(conversation)) and not choose(conversation.character.model).is_small
+        track = tracks_by_default(conversation.character, tracked_by(conversation))
     if track:
         conversation.tracks_state, conversation.first_state = True, first_state(conversation)
     # They can be slow, so other writers must not wait for them.

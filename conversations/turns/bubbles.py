@@ -42,7 +42,11 @@ def recall(conversation: Conversation, reply: Message) -> list[str]:
     except Exception as error:
         logger.warning("Suggestions were not read: %s", type(error).__name__)
         options = []
-    scene = conversation.scene if reply.parent_id is None and not reply.source else None
+    is_opening = conversation.scene and reply.parent_id is None and not reply.source
+    # Once it has been continued, its author's lines no longer answer it.
+    scene = (
+        conversation.scene if is_opening and not conversation.turns.filter(reply=reply) else None
+    )
     if options or reply.is_edited or not (opening := reply.greeting or scene):
         return options
     lines = map(conversation.macros().expand_card, opening.options)

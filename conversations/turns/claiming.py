@@ -23,7 +23,7 @@ from conversations.stories.signals import written
 from engine.markers import without_cues
 
 from .ending import end_turn
-from .progress import STALE_AFTER, is_stale, running_turn
+from .progress import STALE_AFTER, is_stale, require_no_reply, running_turn
 from .records import Claim, Result
 
 T = TypeVar("T")
@@ -148,9 +148,7 @@ def check_idle(conversation: Conversation) -> Turn | None:
     require_unlocked(conversation)
     if reason := conversation.why_closed:
         raise Refusal(reason, until="open")
-    if (running := running_turn(conversation.pk)) and not is_stale(running):
-        raise Refusal(_("Wait for the reply to finish, or stop it."), until="reply")
-    return running
+    return require_no_reply(conversation.pk)
 
 
 def _may_be_withdrawn(conversation: Conversation, line_id: int) -> bool:

@@ -8,8 +8,10 @@ from uuid import UUID
 from django.db import connection, transaction
 from django.db.models import Exists, OuterRef, QuerySet
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
 from common.prepared import prepared
+from common.refusal import Refusal
 from conversations.models import Conversation, Turn
 
 STALE_AFTER = timedelta(seconds=10)  # a running turn's heartbeat comes every second
@@ -71,3 +73,10 @@ def _running(conversation_id: UUID) -> QuerySet[Turn]:
     # Unordered, so that the database uses the index of running turns and not of all of them.
     running = Turn.objects.filter(conversation=conversation_id, state=Turn.State.RUNNING)
     return running.select_related("reply")
+
+
+def require_no_reply(conversation_id: UUID) -> Turn | None:
+    """Gives the turn, if any, that a server which has gone left running."""
+    if (running := running_turn(conversation_id)) and not is_stale(running):
+        raise Refusal(_("Wait for the reply to finish, or stop it."), until="reply")
+    return running

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from accounts.access import signed_in
-from characters.access import playable
+from characters.access import castable
 from characters.models.scene import MAX_CAST
 from characters.scenes import candidates
 from characters.views.gallery import search_query
@@ -29,11 +29,10 @@ def cast(request: HttpRequest, pk: UUID) -> HttpResponse:
         except Refusal as refusal:
             return refused(refusal)
         conversation = access_conversation(user, pk)
-    here = conversation.characters if conversation.acting or not conversation.is_scene else []
     context = {
         "conversation": conversation,
         "present": sum(member.is_present for member in conversation.company),
-        "guests": candidates(user, query, besides=here),
+        "guests": candidates(user, query, besides=conversation.on_stage),
         "query": query,
         "most": MAX_CAST,
     }
@@ -50,7 +49,7 @@ def figures(request: HttpRequest, pk: UUID) -> HttpResponse:
 def _change(request: HttpRequest, pk: UUID) -> None:
     action = next((a for a in ("invite", "dismiss", "away", "back") if a in request.POST), "")
     value = request.POST.get(action, "").replace("\0", "")
-    if action == "invite" and (guest := playable(signed_in(request)).filter(slug=value).first()):
+    if action == "invite" and (guest := castable(signed_in(request)).filter(slug=value).first()):
         casting.invite(pk, guest)
     elif action == "invite" or not (value.isdecimal() and len(value) < 4):
         raise Refusal(_("That can no longer be chosen."))

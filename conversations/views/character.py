@@ -6,6 +6,7 @@ from django.views.decorators.http import require_safe
 
 from accounts.access import signed_in
 from characters.access import access_character, is_veiled, why_unplayable, why_veiled
+from characters.models import Character
 from characters.persona import fit_of
 from common.problems import problem
 from conversations.stories.listing import listed, shelf_of
@@ -19,10 +20,12 @@ SHOWN_STORIES = 5
 @require_safe
 def character(request: HttpRequest, slug: str) -> HttpResponse:
     user = signed_in(request)
-    stories = shelf_of(user).filter(character__slug=slug.replace("\0", "")).order_by("-updated")
+    stories = shelf_of(user, slug).order_by("-updated")
     rows = listed(stories[:SHOWN_STORIES])
     # One who has retired keeps a page, for those who have stories with them.
-    character = rows[0].story.character if rows else access_character(user, slug)
+    character = (
+        Character.objects.get(slug=slug.replace("\0", "")) if rows else access_character(user, slug)
+    )
     if is_veiled(character, user):
         return problem(request, character.name, why_veiled(), status=403)
     why_closed = why_unplayable(character, user)

@@ -8,10 +8,9 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
-from characters.access import playable, playable_scenes
+from characters.access import castable, playable_scenes
 from characters.groups import group_file
 from characters.media import attachment
-from characters.models import Character
 from characters.models.scene import MAX_CAST
 from characters.scenes import candidates, with_casts
 from characters.views.gallery import search_query
@@ -26,8 +25,7 @@ PER_PAGE = 12
 def scenes(request: HttpRequest) -> HttpResponse:
     user, data = signed_in(request), request.POST if request.method == "POST" else request.GET
     slugs = [*dict.fromkeys(slug.replace("\0", "") for slug in data.getlist("cast"))][:100]
-    offered = playable(user).exclude(status=Character.Status.RETIRED)
-    found = offered.in_bulk(slugs, field_name="slug")
+    found = castable(user).in_bulk(slugs, field_name="slug")
     chosen = [found[slug] for slug in slugs if slug in found]
     form = GatheringForm(request.POST if request.method == "POST" else None)
     if form.is_valid():

@@ -33,9 +33,8 @@ LONG_STORY = 2000  # messages; past this, the player does not wait for them to b
 @require_safe
 def stories(request: HttpRequest) -> HttpResponse:
     """By character, with the newest few of each. A search, or one character's, shows them all."""
-    query, slug = search_query(request), request.GET.get("character", "").replace("\0", "")
-    search, shelf = Search(query), shelf_of(signed_in(request))
-    shelf = shelf.filter(character__slug=slug) if slug else shelf
+    query, slug = search_query(request), request.GET.get("character", "")
+    search, shelf = Search(query), shelf_of(signed_in(request), slug)
     hits, is_complete = searching.find(shelf, search) if search.terms else ([], True)
     found = {hit.story.pk: hit for hit in hits}
     by_character = defaultdict[int, list[UUID]](list)

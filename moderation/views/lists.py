@@ -47,7 +47,7 @@ def export_queue(request: HttpRequest, extension: str) -> HttpResponse:
 def conversations(request: HttpRequest) -> HttpResponse:
     form = ConversationFilter(request.GET)
     found = form.narrow(readable(signed_in(request)), "owner", "updated").order_by("-updated")
-    page = Paginator(found, PER_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(found.prefetch_related("members"), PER_PAGE).get_page(request.GET.get("page"))
     return render(request, "moderation/conversations.html", {"form": form, "page": page})
 
 

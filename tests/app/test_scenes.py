@@ -27,6 +27,7 @@ from engine.speech.sentences import Sentence
 from moderation import transcript
 from moderation.models import Report, WordRule
 from moderation.reporting import apply_rules, file_report
+from moderation.tasks import check_earlier_words
 from tests.support.cards import card, imported
 from tests.support.long_stories import recalled
 from tests.support.providers import blocks_of, flat
@@ -202,7 +203,7 @@ def test_recall_names_the_speaker_and_who_did_not_hear(scene, model, window, pla
     assert "Tobin said (not heard by Orla): I keep a nightingale" in recalled(model)
     assert any("told in confidence" in prompt[-1]["content"] for prompt in model.prompts)
 
-    ChapterReading.objects.create(conversation=scene, first=0, last=2, is_rewrite=True)
+    ChapterReading.objects.create(conversation=scene, first=0, last=2, began_at=0, is_rewrite=True)
     scene.chapters.all().delete()
     chapter_reading.step(scene.pk)
     assert "unaware of this: Orla]" in str(model.prompts[-1])
@@ -293,6 +294,35 @@ def test_deleting_a_member_leaves_the_story_readable(client, player, mara, model
     assert "café" not in head(model) and last(story).text == "{{AS: Mara}}Come in."
     with pytest.raises(RestrictedError):
         mara.delete()
+
+
+def test_deleting_neither_unveils_a_scene_nor_changes_a_locked_one(player, mara):
+    add_starter_scene()
+    scene, orla = Scene.objects.get(), private(player, "Orla", tags=["NSFW"])
+    stories = [open_scene(player, [mara, orla]), open_scene(player, scene.characters, scene=scene)]
+    Conversation.objects.update(is_locked=True)
+    with pytest.raises(Refusal, match="locked"):
+        delete_private(orla)
+    Conversation.objects.update(is_locked=False)
+    delete_private(orla)
+    Scene.objects.update(is_mature=True)
+    Scene.objects.all().delete()
+    assert [get_conversation(story.pk).is_veiled for story in stories] == [True, True]
+
+
+def test_a_scene_is_found_under_any_of_its_members(client, player, mara, staff):
+    add_starter_scene()
+    story = open_scene(player, (scene := Scene.objects.get()).characters, scene=scene)
+    slug = story.characters[1].slug
+    client.force_login(player)
+    assert str(story.pk) in client.get(reverse("character", args=[slug])).text
+    assert str(story.pk) in client.get(reverse("stories"), {"character": slug}).text
+    client.force_login(staff("mo", roles.MODERATOR))
+    assert str(story.pk) in client.get("/moderation/conversations/", {"character": slug}).text
+
+    rule = WordRule.objects.create(name="Ours", words="Saltmere")
+    check_earlier_words([rule.pk], "mo")
+    assert "Saltmere" in last(story).text and not Report.objects.exists()
 
 
 def test_an_account_goes_with_its_scenes(client, player, mara):
