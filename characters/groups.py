@@ -1,8 +1,9 @@
 """SillyTavern's groups, as a player's own scenes."""
 
 import json
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import cached_property
+from itertools import chain, count
 
 from django.db import transaction
 from django.utils.text import slugify
@@ -90,21 +91,23 @@ def scene_with_chat(user: User, stem: str) -> Scene | None:
     return None
 
 
-def card_file(character: Character, scene: Scene | None) -> str:
-    """As its group had it, else as SillyTavern names a card that it imports."""
-    for card in read_group(scene.source, Warnings()).members if scene else ():
-        if origin_of(card_stem(card)) == character.origin or _name_in(card) == plain(
-            character.name
-        ):
-            return card
-    return f"{character.name}.png"
+def card_files(cast: Sequence[Character], scene: Scene | None) -> dict[Character, str]:
+    """As their group had them, else as SillyTavern names the cards that it imports."""
+    listed = read_group(scene.source, Warnings()).members if scene else []
+    by_origin = {origin_of(card_stem(card)): card for card in listed}
+    files = {each: by_origin[each.origin] for each in cast if each.origin in by_origin}
+    for character in cast:
+        alike = (card for card in listed if _name_in(card) == plain(character.name))
+        numbered = (f"{character.name}{number or ''}.png" for number in count())
+        free = (card for card in chain(alike, numbered) if card not in files.values())
+        files.setdefault(character, next(free))
+    return files
 
 
-def as_group(
-    name: str, cast: Iterable[tuple[Character, bool]], setting: str, scene: Scene | None
-) -> Group:
+def as_group(name: str, cast: dict[Character, bool], setting: str, scene: Scene | None) -> Group:
     """`cast` has each character with whether they are out of the room."""
-    cards = [(card_file(character, scene), is_away) for character, is_away in cast]
+    files = card_files([*cast], scene)
+    cards = [(files[character], is_away) for character, is_away in cast.items()]
     group = read_group(scene.source, Warnings()) if scene else Group("", [])
     group.name, group.scenario, group.members = name, setting, [card for card, _away in cards]
     group.muted = [card for card, is_away in cards if is_away]
@@ -113,12 +116,11 @@ def as_group(
 
 def group_file(scene: Scene) -> tuple[str, bytes]:
     """Its name and content."""
-    cast = ((role.character, role.is_away) for role in scene.roles.all())
+    cast = {role.character: role.is_away for role in scene.roles.all()}
     group = as_group(scene.name, cast, scene.setting, scene)
-    written = written_group(group, str(int(scene.created.timestamp() * 1000)))
-    return f"{slugify(written['id']) or 'group'}.json", json.dumps(
-        written, ensure_ascii=False
-    ).encode()
+    written = written_group(group, scene.created)
+    name = f"{slugify(written['id']) or 'group'}.json"
+    return name, json.dumps(written, ensure_ascii=False).encode()
 
 
 def _name_in(card: str) -> str:

@@ -20,6 +20,7 @@ from common.refusal import Refusal
 from conversations import tasks
 from conversations.directing.styles import import_preset
 from conversations.library import moves
+from conversations.models import Conversation
 from conversations.stories.importing import import_chat, import_group_chat
 from engine.files.card import is_same_card
 from engine.files.chat import Chat, read_chats
@@ -159,25 +160,24 @@ class Batch:
     def _chat(self, chat: Chat, upload: Upload, result: Result) -> None:
         if chat.is_group or scene_with_chat(self._user, upload.stem):
             story = import_group_chat(chat, upload, self._user, self._find, lead=self._chosen)
-            facts = {"name": story.billing, "count": story.path().count()}
-            result.summary = _("A story with %(name)s. Messages: %(count)s.") % facts
-            result.url, result.audience = (
-                story.get_absolute_url(),
-                _("No other player can read it."),
-            )
-            return
+            result.audience = _("No other player can read it.")
+        else:
+            story = self._one_characters_chat(chat, upload, result)
+        facts = {"name": story.billing, "count": story.path().count()}
+        result.summary = _("A story with %(name)s. Messages: %(count)s.") % facts
+        result.url = story.get_absolute_url()
+
+    def _one_characters_chat(self, chat: Chat, upload: Upload, result: Result) -> Conversation:
         character = self._chosen or self._named(chat.character_name) or self._only_card()
         names = map(plain, (character.name, character.nickname, ""))
         if not self._chosen and plain(chat.character_name) not in names:
             upload.warnings.add(_("The chat names another character: %s.") % chat.character_name)
         story = import_chat(chat, upload.stem, self._user, character, upload.warnings)
-        facts = {"name": character.name, "count": story.path().count()}
-        result.summary = _("A story with %(name)s. Messages: %(count)s.") % facts
-        result.url = story.get_absolute_url()
         if character.owner_id:
             result.audience = _("It is with your private character. No other player can read it.")
         else:
             result.audience = _("It is with the site's character. No other player can read it.")
+        return story
 
     def _part(self, upload: Upload, result: Result) -> None:
         character = self._chosen or self._only_card()

@@ -177,9 +177,14 @@ class Mover:
             import_group_chat(chat, upload, self._user, self._find, origin=origin)
         else:
             character = self._character(folder.name, by_name=playable(self._user))
-            find = self._find if any(speaker.card for speaker in chat.speakers) else None
             import_chat(
-                chat, upload.stem, self._user, character, upload.warnings, origin=origin, find=find
+                chat,
+                upload.stem,
+                self._user,
+                character,
+                upload.warnings,
+                origin=origin,
+                find=self._find,
             )
         warnings += upload.warnings
         self.report.chats += 1

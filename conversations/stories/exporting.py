@@ -14,7 +14,7 @@ from conversations.models.story import VISIBLE
 from engine.files.documents import Json
 from engine.files.group import written_group
 from engine.files.story_extras import JOINS_KEY, PRESENT_KEY, StoryExtras, written_cues
-from engine.markers import display_text, parts_of
+from engine.markers import display_text
 from engine.markers.editing import placed_cues
 from engine.markers.speakers import NARRATOR
 from engine.markers.stored import joined
@@ -54,10 +54,10 @@ def jsonl_pieces(conversation: Conversation) -> Iterator[str]:
 
 def group_of(conversation: Conversation, chat_name: str) -> Json:
     """The group that SillyTavern needs, to open a scene's chat."""
-    cast = ((m.character, m.is_away) for m in conversation.acting if m.character)
+    cast = {m.character: m.is_away for m in conversation.acting if m.character}
     group = as_group(conversation.name, cast, conversation.setting, conversation.scene)
     group.source = {}  # or it would replace the group that this scene came from
-    return written_group(group, str(int(conversation.created.timestamp() * 1000)), [chat_name])
+    return written_group(group, conversation.created, [chat_name])
 
 
 def markdown_pieces(conversation: Conversation) -> Iterator[str]:
@@ -113,8 +113,7 @@ def _lines(
     story: Conversation, message: Message, siblings: list[Message], cards: dict[str, str]
 ) -> list[Json]:
     """One for each part. The first has the swipes, each of which is a whole reply."""
-    host = story.host if message.is_reply else ""
-    parts = parts_of(message.text, host)
+    parts = story.parts_in(message)
     lines = [
         {
             "name": story.speaker_of(message),
@@ -134,7 +133,7 @@ def _lines(
         line[PRESENT_KEY] = present
     swipes = [sibling for sibling in siblings if sibling.role == message.role]
     if len(swipes) > 1:
-        texts = [parts[0].text if s == message else joined(parts_of(s.text, host)) for s in swipes]
+        texts = [parts[0].text if s == message else joined(story.parts_in(s)) for s in swipes]
         line["swipes"] = [*map(display_text, texts)]
         line["swipe_id"] = swipes.index(message)
         line["swipe_info"] = [

@@ -2,7 +2,7 @@
 
 from django.utils.translation import gettext as _
 
-from characters.groups import CardFinder, card_file
+from characters.groups import CardFinder, card_files
 from characters.models import Character, Scene
 from characters.models.scene import MAX_CAST
 from conversations.models import Conversation
@@ -15,13 +15,10 @@ from .casting import make_scene, new_member
 
 
 def filed_cast(story: Conversation) -> tuple[FiledMember, ...]:
+    members = sorted(story.company, key=lambda member: member.has_left)  # as its group numbers them
+    files = card_files([member.character for member in members if member.character], story.scene)
     return tuple(
-        FiledMember(
-            m.name,
-            card_file(m.character, story.scene) if m.character else "",
-            m.is_away,
-            m.has_left,
-        )
+        FiledMember(m.name, files[m.character] if m.character else "", m.is_away, m.has_left)
         for m in story.company
     )
 
@@ -42,6 +39,8 @@ def cast_from(
     for filed in _listed(chat):
         character = find(filed.card, filed.name) if filed.card or not is_ours else None
         member = next((m for m in story.company if character and m.character == character), None)
+        if member and is_ours:  # a namesake, whose own card was not found
+            character = member = None
         if character is None and (filed.card or not is_ours):
             cardless.append(filed.name[:40])
         if member is None and (character or is_ours):

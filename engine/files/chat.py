@@ -4,6 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
+from itertools import groupby, pairwise
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -122,7 +123,8 @@ def read_chat(upload: Upload) -> Chat:
     # A greeting may lack its card. And a chat that names one character may have renamed it.
     carded = {speaker.name for speaker in speakers if speaker.card}
     cast = [speaker for speaker in speakers if speaker.card or speaker.name not in carded]
-    may_be_group = carded or header.text("character_name") in ("", "unused")
+    is_unnamed = header.text("character_name") in ("", "unused")
+    may_be_group = carded or (is_unnamed and _take_turns(exchanges))
     return Chat(
         header.data,
         name(True, "user_name"),
@@ -137,6 +139,13 @@ def read_chat(upload: Upload) -> Chat:
         cast,
         bool(extras.cast if extras else may_be_group and len(cast) > 1),
     )
+
+
+def _take_turns(exchanges: list[Exchange]) -> bool:
+    """Whether two names answer one line, or one comes back, as a former name would not."""
+    said = [None if each.is_user else each.speaker.name for each in exchanges if not each.is_aside]
+    runs = [name for name, _run in groupby(filter(None, said))]
+    return len(runs) > len(set(runs)) or any(a and b and a != b for a, b in pairwise(said))
 
 
 def _join(reply: Exchange, part: Exchange) -> None:

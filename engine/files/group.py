@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from datetime import datetime
 from pathlib import PurePosixPath
 
 from engine.translation import gettext as _
@@ -42,9 +43,10 @@ def read_group(document: Json, warnings: Warnings) -> Group:
     return Group(fields.text("name"), members, muted, chats, scenario, fields.data)
 
 
-def written_group(group: Group, fresh_id: str, chats: Sequence[str] = ()) -> Json:
+def written_group(group: Group, created: datetime, chats: Sequence[str] = ()) -> Json:
     """`chats` replace its own. SillyTavern wants its file named after its `id`."""
     metadata = Fields(group.source, Warnings()).within("chat_metadata").data
+    fresh_id = str(int(created.timestamp() * 1000))
     chats = chats or group.chats or [fresh_id]
     return {
         "id": fresh_id,

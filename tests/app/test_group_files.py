@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
@@ -10,6 +11,7 @@ from conversations.library.batch import Batch
 from conversations.models import Conversation
 from conversations.models.story import get_conversation
 from conversations.stories import casting, exporting
+from conversations.stories.opening import open_scene
 from tests.support.cards import as_chat, as_json, as_png, card, said
 from tests.support.turns import play, regenerate
 
@@ -73,12 +75,21 @@ def test_a_group_chat_alone_needs_one_known_speaker(player, mara):
     assert bring(player, files)[0].summary == "A story with Orla, Hob. Messages: 3."
 
 
-def test_a_character_that_was_renamed_makes_no_scene(player, mara):
-    header = {"user_name": "Kim", "character_name": "Mara"}
-    (result,) = bring(
-        player, {"a.jsonl": as_chat(said("Hi."), said("Ho.", name="Marra"), header=header)}
-    )
+@pytest.mark.parametrize("named", ["Mara", "unused"])
+def test_a_character_that_was_renamed_makes_no_scene(player, mara, named):
+    header = {"user_name": "Kim", "character_name": named}
+    lines = said("Hi.", name="Mara"), said("Hm.", True), said("Ho.", name="Marra")
+    (result,) = bring(player, {"a.jsonl": as_chat(*lines, header=header)})
     assert "all appear as one" in result.warnings[0] and not Conversation.objects.get().is_scene
+
+
+def test_namesakes_are_exported_as_two_cards(player, mara):
+    bring(player, {"a.png": as_png(chara=card(name="Mara"))})
+    story = open_scene(player, [mara, player.private_characters.get()])
+    assert exporting.group_of(story, "chat")["members"] == ["Mara.png", "Mara1.png"]
+    bring(player, {"scene.jsonl": exporting.as_jsonl(story).encode()})
+    copy = Conversation.objects.exclude(pk=story.pk).get()
+    assert [member.name for member in copy.company] == ["Mara", "Mara 2"]
 
 
 def test_a_scene_survives_export_and_import(client, player, scene, model):
