@@ -165,7 +165,7 @@ function command({ wish, cast, isRetry, ...fields }) {
   if (fields.type === "send") wishes.heard = heardUntil;
   if (!["interrupt", "hush", "suggest"].includes(fields.type)) heardUntil = null;
   const nudge = director.wishFor({ type: fields.type, wish, isRetry });
-  const staging = scene?.wishFor({ type: fields.type, cast, isRetry });
+  const staging = scene?.wishFor({ ...fields, cast, isRetry });
   const isSent = commands.send({ ...wishes, ...nudge, ...staging, ...fields }, chat.dataset.revision);
   showState();
   return isSent;

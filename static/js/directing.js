@@ -6,6 +6,8 @@ import { recall, remember } from "./preferences.js";
 const sheet = document.getElementById("sheet");
 const banner = document.getElementById("nudge");
 
+export const ASKS_FOR_A_REPLY = ["send", "go_on", "regenerate"];
+
 export class Director {
   #key;
   #command;
@@ -33,7 +35,7 @@ export class Director {
 
   // What goes with a command that asks for a reply.
   wishFor({ type, isRetry, wish }) {
-    if (!["send", "go_on", "regenerate"].includes(type)) return {};
+    if (!ASKS_FOR_A_REPLY.includes(type)) return {};
     this.#isGhostwriting = false; // that line would answer the wrong reply
     if (!isRetry) this.#last = wish ?? (type === "regenerate" ? {} : this.#armed?.wish) ?? {};
     return this.#last;

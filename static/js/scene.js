@@ -1,5 +1,6 @@
 // A scene's cast: whom the player speaks to, who is in the room, and their talk among themselves.
 
+import { ASKS_FOR_A_REPLY } from "./directing.js";
 import { setStage } from "./stage.js";
 
 const BREATH_MS = 1200; // between two turns of their talk
@@ -12,6 +13,7 @@ export class Scene {
   #html = null;
   #addressed = "";
   #last = {}; // so that Retry asks for the same
+  #asked = null; // for the newest reply, in place of a line, so that Regenerate does too
   #turnsLeft = 0;
   #answered = null; // the message that the last of those turns was asked to follow
   #breath = null;
@@ -40,6 +42,8 @@ export class Scene {
     const { key, billing } = bar.firstElementChild.dataset;
     const here = [...bar.querySelectorAll("[data-address]:enabled")].map((b) => b.dataset.address);
     $("billing").textContent = billing;
+    $("group-file").hidden = false;
+    if (this.#asked?.speaker && !here.includes(this.#asked.speaker)) this.#asked = null;
     for (const spot of document.querySelectorAll(".ensemble .spot"))
       spot.classList.toggle("away", !here.includes(spot.dataset.speaker));
     this.#address(here.includes(this.#addressed) ? this.#addressed : "");
@@ -48,10 +52,14 @@ export class Scene {
   }
 
   // What goes with a command that asks for a reply. Whatever else the player does ends their talk.
-  wishFor({ type, isRetry, cast }) {
+  wishFor({ type, message, isRetry, cast }) {
     if (!cast?.among && !["suggest", "replay", "hush"].includes(type)) this.stopTalking();
-    if (!["send", "go_on", "regenerate"].includes(type)) return {};
-    if (!isRetry) this.#last = cast ?? (type === "send" ? { speaker: this.#addressed } : {});
+    if (!ASKS_FOR_A_REPLY.includes(type)) return {};
+    if (isRetry) return this.#last;
+    const tapped = type === "go_on" ? {} : { speaker: this.#addressed };
+    const isNewest = !message || lastMessage() === `m${message}`;
+    if (type !== "regenerate" || !isNewest) this.#asked = cast;
+    this.#last = this.#asked ?? tapped;
     return this.#last;
   }
 

@@ -10,6 +10,7 @@ from conversations.models import Clip, Conversation
 from conversations.speech.clips import clip_for
 from tests.support.chromium import PHONE
 from tests.support.scripted_model import Status
+from tests.support.waiting import eventually
 
 from .helpers import admin_save, button, last_reply, say, until
 from .test_accessibility import SMALL_TARGETS, serious_findings
@@ -83,6 +84,12 @@ def test_directing_a_cast_from_a_phone_while_another_tab_follows(open_chat, mode
     in_cast(page, "Tobin", "Ask to speak")
     expect(last_reply(other)).to_have_text("TobinCome in.")
     expect(spot(other, "Tobin")).to_contain_class("forward")
+
+    last_reply(page).click()
+    button(page, "Regenerate").last.click()
+    eventually(lambda: len(model.prompts) == 2)
+    assert "Only Tobin speaks." in model.prompts[-1][-1]["content"]
+    expect(page.locator(".message").last).to_contain_text("2/2")
 
     button(page, "Mara").click()
     model.will(Status(401))
