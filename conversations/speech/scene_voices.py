@@ -11,20 +11,18 @@ from .speaker import Voices
 
 
 def scene_voices(story: Conversation) -> Voices:
-    everyone, language = (
-        list(Voice.objects.order_by("-is_narrator", "pk")),
-        story.character.language,
-    )
+    everyone = list(Voice.objects.order_by("-is_narrator", "pk"))
+    language = story.character.language
     members = [(member, member.character) for member in story.company if member.character]
     own = {member.name: member.voice or character.voice for member, character in members}
     taken = {own[member.name] for member, _character in members if member.is_acting}
-    for member, character in members:
-        if own[member.name] is None:
-            usual = fitting_voice(character)
-            alike = (v for v in everyone if usual and v.suits == usual.suits)
-            free = (v for v in (usual, *alike) if v and v.speaks(character.language))
-            own[member.name] = next((voice for voice in free if voice not in taken), usual)
-            taken.add(own[member.name])
+    uncast = [(m, c, fitting_voice(c)) for m, c in members if own[m.name] is None]
+    # Those whom any voice would suit choose last.
+    for member, character, usual in sorted(uncast, key=lambda each: each[2] is None):
+        alike = (v for v in everyone if usual is None or v.suits == usual.suits)
+        free = (v for v in (usual, *alike) if v and v.speaks(character.language))
+        own[member.name] = next((voice for voice in free if voice not in taken), usual)
+        taken.add(own[member.name])
     speaking = [voice for voice in everyone if voice.speaks(language)]
     spare = [voice for voice in speaking if voice not in taken]
     narrator = next(iter(spare or speaking), None)

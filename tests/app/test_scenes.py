@@ -356,6 +356,13 @@ def test_voices_are_shared_out_so_that_none_sounds_like_another(player, scene):
     assert voice("Tobin") == "Bob"
 
 
+def test_cards_that_suggest_no_voice_still_get_one_each(player, mara):
+    story = open_scene(player, [private(player, name, description="A sailor.") for name in "AB"])
+    Character.objects.filter(owner=player).update(voice=None, personality="", scenario="")
+    voices = voices_of(get_conversation(story.pk))
+    assert {voices.for_part(name).own.name for name in "AB"} == {"LJ Speech", "John"}
+
+
 def test_a_suggestion_cannot_hide_in_a_setting(client, player, mara):
     client.force_login(player)
     page = client.post("/scenes/", {"cast": ["mara", "tobin"], "setting": "{{SUGGEST: a | b}}"})
