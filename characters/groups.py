@@ -30,11 +30,13 @@ class CardFinder:
         self._user = user
         self.brought: dict[str, Character] = {}  # in the same upload, by their files' names
 
-    def __call__(self, card: str, name: str = "") -> Character | None:
+    def __call__(self, card: str, name: str = "", slug: str = "") -> Character | None:
         stem = card_stem(card)
         keys = filter(None, (stem and origin_of(stem), plain(name), plain(stem), _name_in(card)))
         pk = next((self._known[key] for key in keys if key in self._known), 0)
         brought = self.brought.get(stem or name)
+        if not brought and slug and (same := playable(self._user).filter(slug=slug).first()):
+            return same
         return brought or Character.objects.defer("card").filter(pk=pk).first()
 
     @cached_property
@@ -49,7 +51,7 @@ def import_group(
     group: Group, stem: str, user: User, find: CardFinder, warnings: Warnings
 ) -> tuple[Scene, bool]:
     """With whether it is new."""
-    found = {card: find(card) for card in group.members}
+    found = {card: find(card, slug=group.slugs.get(card, "")) for card in group.members}
     missing = ", ".join(card_stem(card)[:40] for card, character in found.items() if not character)
     cast = {character: card in group.muted for card, character in found.items() if character}
     if len(cast) < LEAST_CAST:
@@ -111,6 +113,7 @@ def as_group(name: str, cast: dict[Character, bool], setting: str, scene: Scene 
     group = read_group(scene.source, Warnings()) if scene else Group("", [])
     group.name, group.scenario, group.members = name, setting, [card for card, _away in cards]
     group.muted = [card for card, is_away in cards if is_away]
+    group.slugs = {card: character.slug for character, card in files.items()}
     return group
 
 

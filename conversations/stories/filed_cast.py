@@ -18,14 +18,16 @@ def filed_cast(story: Conversation) -> tuple[FiledMember, ...]:
     members = sorted(story.company, key=lambda member: member.has_left)  # as its group numbers them
     files = card_files([member.character for member in members if member.character], story.scene)
     return tuple(
-        FiledMember(m.name, files[m.character] if m.character else "", m.is_away, m.has_left)
+        FiledMember(m.name, files[m.character], m.is_away, m.has_left, m.character.slug)
+        if m.character
+        else FiledMember(m.name, "", m.is_away, m.has_left)
         for m in story.company
     )
 
 
 def first_known(chat: Chat, find: CardFinder) -> Character | None:
     """Whom to file it under."""
-    found = (find(member.card, member.name) for member in _listed(chat) if not member.has_left)
+    found = (find(m.card, m.name, m.slug) for m in _listed(chat) if not m.has_left)
     return next(filter(None, found), None)
 
 
@@ -37,7 +39,7 @@ def cast_from(
     names, cardless, is_ours = {}, [], bool(chat.extras and chat.extras.cast)
     away = {role.character: role.is_away for role in scene.roles.all()} if scene else {}
     for filed in _listed(chat):
-        character = find(filed.card, filed.name) if filed.card or not is_ours else None
+        character = find(filed.card, filed.name, filed.slug) if filed.card or not is_ours else None
         member = next((m for m in story.company if character and m.character == character), None)
         if member and is_ours:  # a namesake, whose own card was not found
             character = member = None

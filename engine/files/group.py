@@ -10,6 +10,7 @@ from engine.translation import gettext as _
 from .documents import FileError, Json, Warnings
 from .fields import Fields
 
+SLUGS_KEY = "roleplay_slugs"
 MAX_LISTED = 200  # members
 _JOINED_CARDS = 1  # its mode that, like a scene, sends every card at once
 
@@ -22,6 +23,7 @@ class Group:
     chats: list[str] = field(default_factory=list)  # their files' names, less the extension
     scenario: str = ""
     source: Json = field(default_factory=dict)
+    slugs: dict[str, str] = field(default_factory=dict)  # by card, on the site that it came from
 
 
 def is_group(document: Json) -> bool:
@@ -40,7 +42,8 @@ def read_group(document: Json, warnings: Warnings) -> Group:
         raise FileError(_("A group can list {} members at most.").format(MAX_LISTED))
     muted, chats = fields.texts("disabled_members"), fields.texts("chats")
     scenario = fields.within("chat_metadata").text("scenario")
-    return Group(fields.text("name"), members, muted, chats, scenario, fields.data)
+    slugs = {card: fields.within(SLUGS_KEY).text(card) for card in members}
+    return Group(fields.text("name"), members, muted, chats, scenario, fields.data, slugs)
 
 
 def written_group(group: Group, created: datetime, chats: Sequence[str] = ()) -> Json:
@@ -57,6 +60,7 @@ def written_group(group: Group, created: datetime, chats: Sequence[str] = ()) ->
         "name": group.name,
         "members": group.members,
         "disabled_members": group.muted,
+        SLUGS_KEY: group.slugs,
         "chats": list(chats),
         "chat_id": chats[-1],
         "chat_metadata": {**metadata, "scenario": group.scenario},

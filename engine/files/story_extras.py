@@ -48,11 +48,12 @@ class FiledMember:
     card: str  # its file's name; empty for a character that had been deleted
     is_away: bool = False
     has_left: bool = False
+    slug: str = ""  # which tells namesakes apart on the site that it came from
 
     @classmethod
     def read(cls, ours: Fields) -> "FiledMember":
         name, card = ours.text("name"), ours.text("card")
-        return cls(name, card, ours.flag("is_away"), ours.flag("has_left"))
+        return cls(name, card, ours.flag("is_away"), ours.flag("has_left"), ours.text("slug"))
 
 
 @dataclass(frozen=True)

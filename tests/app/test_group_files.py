@@ -89,7 +89,9 @@ def test_namesakes_are_exported_as_two_cards(player, mara):
     assert exporting.group_of(story, "chat")["members"] == ["Mara.png", "Mara1.png"]
     bring(player, {"scene.jsonl": exporting.as_jsonl(story).encode()})
     copy = Conversation.objects.exclude(pk=story.pk).get()
-    assert [member.name for member in copy.company] == ["Mara", "Mara 2"]
+    assert copy.characters == story.characters and copy.billing == "Mara, Mara 2"
+    bring(player, {"group.json": as_json(exporting.group_of(story, "chat"))})
+    assert player.scenes.get().characters == story.characters
 
 
 def test_a_scene_survives_export_and_import(client, player, scene, model):
