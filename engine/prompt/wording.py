@@ -86,13 +86,15 @@ def reply_tail(
     notes = map(str.strip, macros.expand_in_turn((*earlier, *texts))[len(earlier) :])
     last = [f"[{STATE.name} now: {state}]"] * bool(state)
     last += [macros.expand(direction)] * bool(direction)
-    last += [reminder(Cast(macros.character, macros.user))] * suggest
+    last += [reminder(Cast(macros.character, macros.user), is_scene=bool(macros.group))] * suggest
     return "\n".join([*(f"[{text}]" for text in notes if text), *last])
 
 
-def reminder(cast: Cast) -> str:
+def reminder(cast: Cast, *, is_scene: bool = False) -> str:
+    """A scene's names nobody, since some of its cast may have been told to stay silent."""
+    whose = "The" if is_scene or cast.actors else f"{cast.character}'s"
     # In words: shown the marker itself here, a small model opens with it and tells no story.
-    return f"[{cast.character}'s reply comes first, and the {SUGGEST.name} marker last.]"
+    return f"[{whose} reply comes first, and the {SUGGEST.name} marker last.]"
 
 
 def suggestions_tail(cast: Cast, *, others: bool = False) -> str:
