@@ -84,6 +84,12 @@ class Report(models.Model):
         return self.user.username if self.user else self.former_username
 
     @property
+    def quotation(self) -> str:
+        """A reply in several parts has its speakers' names already."""
+        is_labelled = self.evidence.startswith(f"{self.speaker.partition(', ')[0]}: ")
+        return self.evidence if is_labelled else f"{self.speaker}: {self.evidence}"
+
+    @property
     def why(self) -> str:
         return self.rule or str(self.get_reason_display())
 

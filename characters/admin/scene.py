@@ -14,6 +14,8 @@ from characters.scenes import with_casts
 from characters.widgets import TextBox
 from common.admin import SharedAdmin, SharedInline
 from common.merging import MergingFormSet
+from engine.markers import Actor, Cast
+from engine.replies.parts import strangers_in
 
 
 class RoleFormSet(MergingFormSet):
@@ -73,7 +75,14 @@ class SceneAdmin(SharedAdmin[Scene]):
         if names := ", ".join(closed.values_list("character__name", flat=True)):
             notice = _("Players will not see this scene until these are published: %s.")
             self.message_user(request, notice % names, "warning")
+        scene = Scene.objects.get(pk=form.instance.pk)
+        cast = Cast("", "", actors=tuple(Actor(each.story_name) for each in scene.characters))
+        if names := ", ".join(strangers_in(scene.opening, cast)[:10]):
+            notice = _("These are not in the cast, so their lines join the part before: %s.")
+            self.message_user(request, notice % names, "warning")
 
     @admin.display(description=_("cast"))
     def cast(self, scene: Scene) -> str:
-        return ", ".join(character.name for character in scene.characters)
+        names = ", ".join(character.name for character in scene.characters)
+        problem = wrong_size(len(scene.characters))  # once a member has been deleted
+        return f"{names} ⚠ {problem}" if problem else names

@@ -13,6 +13,7 @@ from engine.markers.speakers import known_names, name_key
 from engine.markers.stored import annotated, display_text, parts_of
 
 MAX_LABEL = 120  # characters that wait to become one
+_LIKE_A_LABEL = regex.compile(r"(?m)^(\w[\w .'-]{0,24})[:：]")
 
 
 @lru_cache(maxsize=1024)
@@ -31,6 +32,7 @@ class PartsFilter:
     def __init__(self, cast: Cast, after: str = "", *, by_model: bool = True) -> None:
         """From a model, a part is dropped if it is the player's, or its speaker's not there."""
         self.ran_on = False  # into the player's lines a second time, so the reply is over
+        self.silenced = ""  # the last who spoke from out of the room
         self._cast, self._by_model = cast, by_model
         self._actors = {actor.name: actor for actor in cast.actors}
         as_spelt = {"".join(map(plain, name)).casefold(): name for name in cast.names}
@@ -99,6 +101,7 @@ class PartsFilter:
         self.ran_on |= is_player and self._has_dropped_player and not self._is_dropping
         self._has_dropped_player |= is_player and bool(self._heard)
         self._is_dropping = is_player or bool(self._by_model and actor and not actor.is_present)
+        self.silenced = name if self._is_dropping and actor else self.silenced
         self._named, self._at_line_start, self._is_wordless = name, True, True
         self._after_echo = ""
         self._output.close_gap()
@@ -138,3 +141,9 @@ def parted(written: str, cast: Cast, walk_ons: Iterable[str] = ()) -> str:
     cast = replace(cast, actors=(*cast.actors, *new))
     parts = PartsFilter(cast, by_model=False)
     return annotated(parts.feed(filter_reply(written, cast)) + parts.finish())
+
+
+def strangers_in(written: str, cast: Cast) -> list[str]:
+    """What looks like a label, and is nobody's."""
+    labels = dict.fromkeys(_LIKE_A_LABEL.findall(written))
+    return [label for label in labels if name_key(label) not in known_names(cast)]

@@ -124,13 +124,14 @@ def test_an_editor_publishes_a_scene_and_a_player_gathers_another(visit, staff, 
     page.get_by_role("link", name="Write a scene").click()
     page.get_by_label("Name:").fill("Tea for two")
     page.get_by_label("Status").select_option("published")
-    page.get_by_label("Opening:").fill("Tobin: Tickets.\nMara: Tea.")
+    page.get_by_label("Opening:").fill("Tobin: Tickets.\nMara: Tea.\nOrla: Rum.")
     admin_save(page)
     expect(page.get_by_text("from 2 to 6 characters")).to_be_visible()
     for row, name in enumerate(("Tobin", "Mara")):
         page.locator(f"#roles-{row} .select2").click()
         page.get_by_role("option", name=name).last.click()
     admin_save(page)
+    expect(page.get_by_text("join the part before: Orla.")).to_be_visible()
     assert [character.name for character in Scene.objects.get().characters] == ["Tobin", "Mara"]
 
     page = visit(player, "/scenes/", **PHONE)
