@@ -156,6 +156,11 @@ class Conversation(models.Model):
     def member_named(self, name: str) -> Member | None:
         return next((member for member in self.company if member.name == name), None)
 
+    def away_during(self, message: "Message") -> list[str]:
+        """Those who were out of the room. It leaves out any who had yet to join."""
+        joined = (member for member in self.acting if member.changed <= message.created)
+        return [member.name for member in joined if member.key not in message.faces]
+
     def speaker_of(self, message: "Message") -> str:
         if not message.is_reply:
             return self.user_name

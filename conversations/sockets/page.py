@@ -25,6 +25,7 @@ from conversations.stories.showing import Shower, Showing
 from conversations.stories.tracking import Tracked, tracked
 from conversations.turns import bubbles, suggesting
 from engine.live_markup import LiveMarkup
+from engine.providers import Failure
 from llms.failures import explain
 
 from .stage import Stage
@@ -40,6 +41,7 @@ class Shown:
     siblings: list[int]
     is_streaming: bool
     showing: Showing | None = None
+    unheard_by: str = ""
 
     @property
     def html(self) -> SafeString:
@@ -148,6 +150,8 @@ class Page:
             return _("The server stopped before the reply was finished.")
         if not turn.failure:
             return ""
+        if turn.failure == Failure.EMPTY and self.conversation.member_named(turn.detail):
+            return _("The model answered only as %s, who was not in the room.") % turn.detail
         return explain(turn.failure, turn.detail, is_own_key=bool(own_key_of(self.conversation)))
 
     @property
@@ -225,7 +229,13 @@ class Page:
         streaming = self.running.reply_id if self.running else None
         show = Shower(self.conversation, with_faces=True)
         return [
-            Shown(m, siblings[m.parent_id], is_live, show(m.role, m.text, is_whole=not is_live))
+            Shown(
+                m,
+                siblings[m.parent_id],
+                is_live,
+                show(m.role, m.text, is_whole=not is_live),
+                ", ".join(self.conversation.away_during(m)),
+            )
             for m, is_live in ((message, message.pk == streaming) for message in messages)
             if m.pk in siblings[m.parent_id]  # an empty reply may just have gone
         ]

@@ -66,8 +66,7 @@ def dismiss(conversation_id: UUID, number: int) -> None:
             if story.acting == [member]:
                 raise Refusal(_("Someone has to stay. Invite another character first."))
             member.has_left, member.changed = True, timezone.now()
-            if not any(other.is_present for other in story.acting):
-                story.acting[0].is_away = False
+            _keep_someone_in(story.acting)
 
 
 def set_away(conversation_id: UUID, number: int, is_away: bool) -> None:
@@ -101,6 +100,12 @@ def _recasting(conversation_id: UUID) -> Iterator[Conversation]:
         change.recast()
 
 
+def _keep_someone_in(acting: list[Member]) -> None:
+    if acting and all(member.is_away for member in acting):
+        acting[0].is_away = False
+        acting[0].save(update_fields=["is_away"])
+
+
 def _member(story: Conversation, number: int) -> Member:
     if not 0 <= number < len(story.company):
         raise Refusal(_("That can no longer be chosen."))
@@ -120,4 +125,5 @@ def _tell_its_scenes(instance: Character, **kwargs: Any) -> None:
     for pk in sorted(instance.memberships.values_list("conversation", flat=True)):
         with suppress(Conversation.DoesNotExist), live.changing(pk) as change:
             instance.memberships.filter(conversation=pk).update(changed=timezone.now())
+            _keep_someone_in([m for m in change.conversation.acting if m.character != instance])
             change.redraw_from(0)

@@ -141,11 +141,12 @@ class Runner:
         async with entry.choice.reached() as model:
             await complete(model, entry.request, outcome, self._take)
         is_over = bool(self._reader and self._reader.is_over)
+        silenced = self._reader.silenced if self._reader else ""
         await self._finish_reading(is_whole=True)
         stopped_at_once = outcome.was_prefilled and not outcome.hit_length_limit
         is_end = self.result.options or is_over or stopped_at_once
         if not self._has_text and not (self.plan.turn.is_continuation and is_end):
-            raise ModelError(Failure.EMPTY)
+            raise ModelError(Failure.EMPTY, silenced)
 
     async def _take(self, chunk: str) -> None:
         plan = self.plan

@@ -9,6 +9,7 @@ from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST, require_safe
 
 from accounts.access import signed_in
+from characters.models import Scene
 from common.refusal import Refusal
 from conversations.access import access_conversation
 from conversations.forms import EditForm
@@ -47,6 +48,8 @@ def edit(request: HttpRequest, pk: UUID, message_id: int) -> HttpResponse:
     conversation = access_conversation(signed_in(request), pk)
     message = get_object_or_404(conversation.path(), VISIBLE, pk=message_id)
     form = EditForm(request.POST or None, initial={"text": conversation.script_of(message)})
+    if conversation.is_scene and message.is_reply:
+        form.fields["text"].help_text = Scene.opening.field.help_text
     if form.is_valid():
         try:
             editing.edit(pk, message_id, form.cleaned_data["text"])

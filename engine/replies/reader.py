@@ -67,6 +67,10 @@ class ReplyReader:
         """The story has ended, and the model is read on only for its list."""
         return self._story.ran_on or self._has_ended or bool(self._parts and self._parts.ran_on)
 
+    @property
+    def silenced(self) -> str:
+        return self._parts.silenced if self._parts else ""
+
     def feed(self, chunk: str) -> list[Event | Retraction]:
         return self._read(self._control.feed(chunk))
 

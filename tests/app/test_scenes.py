@@ -117,6 +117,18 @@ def test_directing_and_presence_never_touch_the_prefix(scene, model):
     assert marked[0]["content"].endswith("I am the driver.")
 
 
+def test_the_player_is_told_who_was_out_of_the_room(client, scene, model):
+    casting.set_away(scene.pk, 1, True)
+    for _try in range(2):
+        model.will("Tobin: Coming!")
+    play(scene, "Tobin, come here!")
+    assert "Tobin" not in model.prompts[0][-1]["content"].splitlines()[-1]
+    client.force_login(scene.owner)
+    page = client.get(scene.get_absolute_url()).text
+    assert "answered only as Tobin, who was not in the room" in page
+    assert page.count("Not heard by Tobin") == 1
+
+
 def test_an_invitation_is_one_recorded_miss_and_the_guest_has_heard_nothing(
     conversation, model, tobin
 ):
@@ -249,6 +261,7 @@ def test_search_exports_transcripts_reports_and_rules_name_the_speaker(scene, mo
     ]
     report = file_report(last(story), reason="harmful")
     assert report.speaker == "Mara, Tobin, Oil Baron" and "\n\nTobin: " in report.evidence
+    assert report.quotation.startswith('Mara: "Tea?"')
 
 
 def test_every_member_must_be_playable(client, player, conversation, scene, tobin, staff):
@@ -287,6 +300,7 @@ def test_deleting_a_member_leaves_the_story_readable(client, player, mara, model
     story = open_scene(player, [orla, mara])
     model.will("Orla: Mine.\nMara: No.")
     play(story, "Whose?")
+    casting.set_away(story.pk, 1, True)  # and is called back, since someone has to be there
     delete_private(orla) if is_private else orla.delete()
     client.force_login(player)
     assert "OrlaMine. MaraNo." in text_of(client.get(story.get_absolute_url()).text)
