@@ -58,11 +58,15 @@ export function proseOf(messageId) {
 }
 
 // Where the log is a caption, the spoken sentence matters more than the newest one.
+// In a scene, with its speaker's name if that fits.
 export function reveal(range) {
   const [line, box] = [range.getBoundingClientRect(), log.getBoundingClientRect()];
-  if (line.top >= box.top && line.bottom <= box.bottom) return;
+  const names = [...range.startContainer.parentElement.closest(".prose").querySelectorAll(".part")];
+  const name = names.findLast((each) => range.comparePoint(each, 0) < 0)?.getBoundingClientRect();
+  const top = name && line.bottom - name.top < box.height - 16 ? name.top : line.top;
+  if (top >= box.top && line.bottom <= box.bottom) return;
   following = false;
-  log.scrollTop += line.top - box.top - 8;
+  log.scrollTop += top - box.top - 8;
 }
 
 export function showTracked(html) {

@@ -39,9 +39,10 @@ export class Scene {
     if (hasFailed) this.stopTalking();
     if (html !== this.#html) htmx.swap(bar, html, { swapStyle: "innerHTML" });
     this.#html = html;
-    const { key, billing } = bar.firstElementChild.dataset;
+    const { key, billing, kind } = bar.firstElementChild.dataset;
     const here = [...bar.querySelectorAll("[data-address]:enabled")].map((b) => b.dataset.address);
     $("billing").textContent = billing;
+    $("billing").nextElementSibling.textContent = kind;
     $("group-file").hidden = false;
     if (this.#asked?.speaker && !here.includes(this.#asked.speaker)) this.#asked = null;
     for (const spot of document.querySelectorAll(".ensemble .spot"))
