@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from common.merging import SEEN, MergingForm
 from engine.replies.character_draft import PARTS
+from engine.speech.languages import spoken_in
 
 from .backdrops import OFFERED, set_backdrop, site_backdrops
 from .fields import StoryFormField
@@ -124,6 +125,9 @@ class PrivateCharacterForm(CharacterForm):
     @transaction.atomic
     def save(self, commit: bool = True) -> Character:
         self.instance.slug = self.instance.slug or free_slug(self.instance.name, is_private=True)
+        if not self.instance.pk and "language" not in self.changed_data:
+            words = f"{self.cleaned_data['greeting']} {self.instance.description}"
+            self.instance.language = spoken_in(words, self.instance.language)
         character = super().save()
         first = character.greetings.filter(pk=self._greeting.pk if self._greeting else 0)
         written = {"text": self.cleaned_data["greeting"]}
