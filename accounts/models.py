@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from common.prepared import prepared
 from engine.reading import plain
 
+DRAFTS_A_DAY = 100
 SITE_NAME, CURRENCY = "Roleplay", "USD"
 MAX_NAME = 60
 ALWAYS_ALLOWED = 100  # characters: the lowest that the limit on a message can be set
@@ -168,7 +169,9 @@ class SiteSettings(models.Model):
     uploads = _limit(_("megabytes uploaded a day"), 2000)
     speech = _limit(_("characters spoken a day"), 500_000)
     recordings = _limit(_("recordings a minute"), 120)
-    drafts = models.PositiveIntegerField(_("characters drafted a day"), default=100, blank=True)
+    drafts = models.PositiveIntegerField(
+        _("characters drafted a day"), default=DRAFTS_A_DAY, blank=True
+    )
     reports = _limit(_("reports a day"), 100)
 
     class Meta:
@@ -179,7 +182,7 @@ class SiteSettings(models.Model):
 
     def clean(self) -> None:
         self.keep_reports_days = self.keep_reports_days or 0
-        self.drafts = self.drafts or 0
+        self.drafts = DRAFTS_A_DAY if self.drafts is None else self.drafts
         self.memory = self.memory or Memory.BALANCED
         self.name, self.currency = self.name or SITE_NAME, self.currency or CURRENCY
 

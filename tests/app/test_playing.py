@@ -202,3 +202,14 @@ def test_cards_just_imported_can_be_chosen_and_told_apart(client, player, mara):
         "Lore, pictures and chats": ["Ida", "Ida (2)"],
         "Chats only": ["Mara", "Tobin", "青禾"],
     }
+
+
+def test_a_character_written_in_chinese_speaks_it(client, player):
+    client.force_login(player)
+    submit(client, reverse("new_character"), {"name": "阿青", "greeting": "你来了，快请坐。"})
+    assert player.private_characters.get().language == "zh"
+
+
+def test_an_empty_limit_on_drafts_does_not_turn_them_off():
+    (site := SiteSettings(drafts=None)).clean()
+    assert site.drafts == 100
