@@ -51,4 +51,6 @@ def import_personas(
                 warnings.add(_("The picture {} was left out. {}").format(key[:60], error))
         queued(persona.save)
         added += 1
+        if persona.is_default and name != user.story_name:
+            warnings.add(_("You now play %s in new stories. Who you play can change that.") % name)
     return added, already

@@ -100,6 +100,8 @@ class LoreAdmin(SharedAdmin[LoreEntry]):
 
     def formfield_for_foreignkey(self, db_field: Any, request: HttpRequest, **kwargs: Any) -> Any:
         shared = db_field.related_model.objects.filter(owner=None)
+        if db_field.name == "character":
+            kwargs["label"] = _("Character")
         return super().formfield_for_foreignkey(db_field, request, queryset=shared, **kwargs)
 
     def get_readonly_fields(self, request: HttpRequest, obj: Any = None) -> tuple[str, ...]:

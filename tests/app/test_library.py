@@ -38,6 +38,7 @@ def run(player, tmp_path):
 def test_everything_arrives_linked(run, player, model, root, as_folder):
     result = run(small_library(root), "--user", "sam", as_folder=as_folder)
     assert [result[name] for name in (*NAMES, "kept", "styles", "failed")] == [2, 4, 2, 1, 1, 1, 2]
+    assert "You now play Kim" in str(result["warnings"])
     assert "characters/broken.png: This picture has no character card" in result["warnings"][0]
     assert "Its character, nobody, is not in the library" in result["warnings"][1]
     assert Conversation.objects.get(is_scene=True).billing == "Ida, 青禾"

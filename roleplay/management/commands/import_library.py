@@ -63,6 +63,6 @@ class Command(BaseCommand):
             self.stdout.write(json.dumps({**counts, "warnings": warnings}, ensure_ascii=False))
             return
         for name, count in counts.items():
-            self.stdout.write(f"{name}: {count}")
+            self.stdout.write(f"{'scenes' if name == 'kept' else name}: {count}")
         for warning in warnings:
             self.stdout.write(f"warning: {warning}")

@@ -6,6 +6,7 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import connection, connections
+from django.db.migrations.executor import MigrationExecutor
 
 from accounts import owner
 from llms.builtin import prepare_model
@@ -46,6 +47,8 @@ class Command(BaseCommand):
 
         if not connection.introspection.table_names():
             self.say("Making the database. This takes a few seconds, once.")
+        elif _is_behind():
+            self.say("Upgrading the database. A large one can take some minutes.")
         _migrate()
         check_secret_key(self.say, forget_two_factor=options["forget_two_factor"])
         keep_sweeping(is_only_server=only_server is not None)
@@ -68,6 +71,11 @@ class Command(BaseCommand):
     def say(self, line: str) -> None:
         self.stdout.write(line)
         self.stdout.flush()
+
+
+def _is_behind() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def _migrate() -> None:
