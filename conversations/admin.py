@@ -26,7 +26,7 @@ class SharedCharacterFilter(admin.RelatedFieldListFilter):
         """The busiest, since a library can have thousands."""
         requests = ModelRequest.objects.filter(character__isnull=False, character__owner=None)
         recent = requests.filter(created__gt=timezone.now() - timedelta(DAYS)).values("character")
-        busiest = recent.annotate(count=Count("pk")).order_by("-count")[:TABLE_ROWS]
+        busiest = recent.annotate(count=Count("pk")).order_by("-count", "character")[:TABLE_ROWS]
         shared = list(busiest.values_list("character", flat=True))
         names = character_names(shared)
         return [(pk, names[pk]) for pk in shared]

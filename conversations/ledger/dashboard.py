@@ -182,7 +182,7 @@ def _busiest(groups: list[Row], field: str, by: str = "requests") -> list[Row]:
     for group in groups:
         alike[group[field]].append(group)
     rows = [{field: value, **_sum(some)} for value, some in alike.items()]
-    return sorted(rows, key=lambda row: (-(row[by] or 0), -row["requests"]))
+    return sorted(rows, key=lambda row: (-(row[by] or 0), -row["requests"], str(row[field])))
 
 
 def _by_model(groups: list[Row]) -> list[Row]:
