@@ -51,9 +51,9 @@ class Command(BaseCommand):
             self.say("Upgrading the database. A large one can take some minutes.")
         _migrate()
         check_secret_key(self.say, forget_two_factor=options["forget_two_factor"])
-        keep_sweeping(is_only_server=only_server is not None)
         prepare_model(self.say)
         fetch_voices(self.say)
+        keep_sweeping(is_only_server=only_server is not None)  # not for a start that fails
 
         shown = "127.0.0.1" if ip_address(address).is_unspecified else address
         site = settings.SITE_URL or f"http://{f'[{shown}]' if ':' in shown else shown}:{port}"
