@@ -6,6 +6,7 @@ from allauth.mfa.models import Authenticator
 from django.conf import settings
 from django.core.management import CommandError
 from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
 from filelock import BaseFileLock, FileLock, Timeout
 
 from characters.models import Voice
@@ -54,3 +55,8 @@ def check_secret_key(say: Callable[[str], None], *, forget_two_factor: bool) -> 
     holders = [*LanguageModel.objects.all(), *Voice.objects.all()]
     if lost := [str(each) for each in holders if each.encrypted_key and not each.api_key]:
         say(f"{problem}, so the API keys of {', '.join(lost)} cannot be read. {remedy}")
+
+
+def awaits_migration() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))

@@ -8,7 +8,6 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import BaseCommand, CommandError
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 from django.db.models import Q
 
 from characters.models import Voice
@@ -21,13 +20,13 @@ from llms.models import LanguageModel
 from llms.probe import probe
 from roleplay.celery import worker_thread
 from roleplay.faults import worker_answers
+from roleplay.starting import awaits_migration
 
 WORKER_SECONDS = 5
 
 
 def database() -> str:
-    executor = MigrationExecutor(connection)
-    if executor.migration_plan(executor.loader.graph.leaf_nodes()):
+    if awaits_migration():
         raise CommandError("it is not migrated")
     return str(connection.display_name)
 

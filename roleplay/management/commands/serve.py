@@ -6,13 +6,12 @@ from typing import Any
 from django.conf import settings
 from django.core.management import BaseCommand, CommandError, call_command
 from django.db import connection, connections
-from django.db.migrations.executor import MigrationExecutor
 
 from accounts import owner
 from llms.builtin import prepare_model
 from roleplay.celery import worker_thread
 from roleplay.downloads import fetch_voices
-from roleplay.starting import be_the_only_server, check_secret_key
+from roleplay.starting import awaits_migration, be_the_only_server, check_secret_key
 from roleplay.sweeping import keep_sweeping
 
 
@@ -47,7 +46,7 @@ class Command(BaseCommand):
 
         if not connection.introspection.table_names():
             self.say("Making the database. This takes a few seconds, once.")
-        elif _is_behind():
+        elif awaits_migration():
             self.say("Upgrading the database. A large one can take some minutes.")
         _migrate()
         check_secret_key(self.say, forget_two_factor=options["forget_two_factor"])
@@ -71,11 +70,6 @@ class Command(BaseCommand):
     def say(self, line: str) -> None:
         self.stdout.write(line)
         self.stdout.flush()
-
-
-def _is_behind() -> bool:
-    executor = MigrationExecutor(connection)
-    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def _migrate() -> None:
