@@ -118,6 +118,10 @@ class PrivateCharacterForm(CharacterForm):
         Greeting(opening_lines=lines).clean()
         if lines and self.cleaned_data.get("greeting") == "":
             self.add_error("opening_lines", _("They answer the greeting, so write that too."))
+        if not (self.errors or self.instance.pk or "language" in self.changed_data):
+            # It can be slow, so not while saving holds the database.
+            words = f"{self.cleaned_data['greeting']} {self.cleaned_data['description']}"
+            self.cleaned_data["language"] = spoken_in(words, self.instance.language)
 
     def clean_portrait(self) -> Picture | None:
         return uploaded_picture(self.cleaned_data["portrait"])
@@ -125,9 +129,6 @@ class PrivateCharacterForm(CharacterForm):
     @transaction.atomic
     def save(self, commit: bool = True) -> Character:
         self.instance.slug = self.instance.slug or free_slug(self.instance.name, is_private=True)
-        if not self.instance.pk and "language" not in self.changed_data:
-            words = f"{self.cleaned_data['greeting']} {self.instance.description}"
-            self.instance.language = spoken_in(words, self.instance.language)
         character = super().save()
         first = character.greetings.filter(pk=self._greeting.pk if self._greeting else 0)
         written = {"text": self.cleaned_data["greeting"]}
