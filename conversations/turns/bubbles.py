@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 from django.core.cache import cache
 
+from characters.models import Scene
 from conversations.models import Conversation, Message
 from engine.markers import contains_ephemeral
 
@@ -42,15 +43,20 @@ def recall(conversation: Conversation, reply: Message) -> list[str]:
     except Exception as error:
         logger.warning("Suggestions were not read: %s", type(error).__name__)
         options = []
-    is_opening = conversation.scene and reply.parent_id is None and not reply.source
-    # Once it has been continued, its author's lines no longer answer it.
-    scene = (
-        conversation.scene if is_opening and not conversation.turns.filter(reply=reply) else None
-    )
-    if options or reply.is_edited or not (opening := reply.greeting or scene):
+    if options or reply.is_edited:
         return options
+    if not (opening := reply.greeting or _scene_opened_by(reply, conversation)):
+        return []
     lines = map(conversation.macros().expand_card, opening.options)
     return [line for line in lines if line and not contains_ephemeral(line)]
+
+
+def _scene_opened_by(reply: Message, conversation: Conversation) -> Scene | None:
+    """Once an opening has been continued, its author's lines no longer answer it."""
+    is_opening = conversation.scene_id and reply.parent_id is None and not reply.source
+    if is_opening and not conversation.turns.filter(reply=reply).exists():
+        return conversation.scene
+    return None
 
 
 def _key(reply: Message) -> str:
