@@ -23,9 +23,8 @@ def character(request: HttpRequest, slug: str) -> HttpResponse:
     stories = shelf_of(user, slug).order_by("-updated")
     rows = listed(stories[:SHOWN_STORIES])
     # One who has retired keeps a page, for those who have stories with them.
-    character = (
-        Character.objects.get(slug=slug.replace("\0", "")) if rows else access_character(user, slug)
-    )
+    known = Character.objects.defer("card")
+    character = known.get(slug=slug.replace("\0", "")) if rows else access_character(user, slug)
     if is_veiled(character, user):
         return problem(request, character.name, why_veiled(), status=403)
     why_closed = why_unplayable(character, user)
