@@ -75,7 +75,7 @@ class SceneAdmin(SharedAdmin[Scene]):
         if names := ", ".join(closed.values_list("character__name", flat=True)):
             notice = _("Players will not see this scene until these are published: %s.")
             self.message_user(request, notice % names, "warning")
-        scene = Scene.objects.get(pk=form.instance.pk)
+        scene = Scene.objects.get(pk=form.instance.pk)  # the form's has its old cast prefetched
         cast = Cast("", "", actors=tuple(Actor(each.story_name) for each in scene.characters))
         if names := ", ".join(strangers_in(scene.opening, cast)[:10]):
             notice = _("These are not in the cast, so their lines join the part before: %s.")
