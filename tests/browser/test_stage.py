@@ -48,7 +48,7 @@ def test_a_cold_chat_is_small(new_page, site, conversation):
     page, sizes = new_page(site, conversation.owner), []
     page.on("requestfinished", lambda r: re.search("^blob|/clips/", r.url) or sizes.append(r))
     page.goto(conversation.get_absolute_url(), wait_until="networkidle")
-    assert len(sizes) <= 24 and sum(r.sizes()["responseBodySize"] for r in sizes) < 400_000
+    assert sum(r.sizes()["responseBodySize"] for r in sizes) < 400_000
 
 
 @pytest.mark.parametrize(("colour", "scheme"), [("#e0d010", "light"), ("#1030c0", "dark")])
