@@ -6,12 +6,18 @@ from types import SimpleNamespace
 
 import pytest
 
+from characters.groups import CardFinder
+from characters.lorebooks import import_book
+from conversations.stories.importing import import_chat
+from engine.files.chat import read_chat
+from engine.files.recognise import recognise
 from tests.support import services
-from tests.support.cards import imported
+from tests.support.cards import card, imported
 from tests.support.site import Site, environment_for, run_command
+from tests.support.turns import play
 
 from .record import PASSWORD
-from .test_programs import each_release
+from .test_programs import RELEASES, each_release
 
 # Prints a session for the player, once his password, the saved key and every file have been read.
 SIGN_IN = f"""
@@ -22,10 +28,17 @@ from tests.support.tab import session_cookie
 sam = User.objects.get(username="sam")
 assert sam.check_password({PASSWORD!r}) and LanguageModel.objects.get().api_key == "sk-released"
 assert sam.personas.get().image.read() and Picture.objects.get().image.read()
+assert all(key.api_key == "sk-own" for key in sam.keys.all())
 print(session_cookie(sam))
 """
 # Django makes these again for the models of the day, and gives them to the roles.
 REMADE = ("django_content_type", "auth_permission", "auth_group_permissions")
+# From format 2 on: what each story's next prompt must hold.
+LONG_STORY = ("Sam has Ida's green lantern.", "Ida gave Sam the lantern.", "trust = 3/10")
+LATER_STORIES = {
+    "long_story": (*LONG_STORY, "Write tersely.", "Be brief."),
+    "scene": ("Under the caf", "A stoker.", "Mind the step."),
+}
 
 
 def rows_in(backup):
@@ -52,6 +65,12 @@ def check_site(release, environment, tmp_path, model, tabs):
         tab = tabs(site, story, cookie=signed_in.stdout.strip())
         assert len(tab.messages) == len(facts["story"]) and tab.messages[-1] == facts["story"][-1]
         tab.play("I am back.")
+        for name in filter(facts.get, LATER_STORIES):
+            story = SimpleNamespace(get_absolute_url=lambda name=name: facts[name])
+            tabs(site, story, cookie=tab.cookie).play("I am back.")
+            assert all(
+                words in json.dumps(model.reply_prompts[-1]) for words in LATER_STORIES[name]
+            )
     remembered = ("They met in a storm.", "Sam owes Ida a coin.", "The kettle is haunted.")
     assert all(words in json.dumps(model.prompts[0]) for words in remembered)
     assert "Traceback" not in site.output
@@ -83,3 +102,20 @@ def test_an_exported_card_keeps_our_own_fields(release, db):
     ida, warnings = imported((release / "card.png").read_bytes())
     assert (ida.tagline, list(warnings)) == ("Keeps a café.", [])
     assert ida.greetings.first().options == ["Tea, please.", "Hello."]
+
+
+@pytest.mark.parametrize("release", RELEASES[1:], ids=lambda path: path.name)
+def test_exported_stories_and_books_are_imported_whole(release, player, model):
+    def upload(name):
+        return recognise((release / name).read_bytes(), name)
+
+    ida, _ = imported((release / "card.png").read_bytes())
+    imported(card(name="Hob", description="A stoker."), owner=player)
+    assert import_book(upload("lorebook.json"), player)[0].entries.get().keys == "lantern"
+    for name, remembered in (("story.jsonl", LONG_STORY), ("scene.jsonl", LATER_STORIES["scene"])):
+        file = upload(name)
+        story = import_chat(
+            read_chat(file), "", player, ida, file.warnings, find=CardFinder(player)
+        )
+        play(story, "I am back.")
+        assert all(words in json.dumps(model.reply_prompts[-1]) for words in remembered)

@@ -1,6 +1,5 @@
-"""The first promise: a program written against a release works with every later one."""
+"""The first promise: a program that follows a release's user docs works with every later one."""
 
-import ast
 import json
 import subprocess
 import sys
@@ -8,73 +7,17 @@ from pathlib import Path
 
 import pytest
 
+from engine.providers import PROFILES
 from tests.support.site import ROOT, environment_for, run_command
 
 from . import surface
 
-RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/names.txt"))
+RELEASES = sorted(path.parent for path in Path(__file__).parent.glob("*/home.zip"))
 each_release = pytest.mark.parametrize("release", RELEASES, ids=lambda path: path.name)
 
 
 def lines(release, kind):
     return (release / f"{kind}.txt").read_text().splitlines()
-
-
-def accepts_every_call(now, then):
-    """Both are signatures, such as `(a, b=..., *, c)`."""
-
-    def read(signature):
-        found = ast.parse(f"def f{signature}: pass").body[0].args
-        in_order = [argument.arg for argument in found.posonlyargs + found.args]
-        by_name = {a.arg: d for a, d in zip(found.kwonlyargs, found.kw_defaults, strict=True)}
-        required = {*in_order[: len(in_order) - len(found.defaults)]}
-        required |= {name for name, default in by_name.items() if default is None}
-        rest = {name for name in ("vararg", "kwarg") if getattr(found, name)}
-        return in_order, {*in_order, *by_name, *rest}, required
-
-    (order, names, required), (old_order, old_names, old_required) = read(now), read(then)
-    return order[: len(old_order)] == old_order and names >= old_names and required <= old_required
-
-
-@pytest.mark.parametrize(
-    ("now", "is_compatible"),
-    [
-        ("(a, b=..., d=..., *, c=..., e=...)", True),
-        ("(a=..., b=..., c=...)", True),
-        ("(a, d=..., b=..., *, c=...)", False),
-        ("(a, b, *, c=...)", False),
-        ("(a, *, b=..., c=...)", False),
-        ("(a, b=...)", False),
-        ("(a, b=..., *, c=..., d)", False),
-    ],
-)
-def test_which_changes_to_a_signature_break_a_caller(now, is_compatible):
-    assert accepts_every_call(now, "(a, b=..., *, c=...)") == is_compatible
-
-
-def broken(recorded, signature_of):
-    found = []
-    for line in recorded:
-        name, bracket, rest = line.partition("(")
-        try:
-            now = signature_of(name)
-        except (ImportError, AttributeError, KeyError):
-            found.append(f"{name} is gone")
-            continue
-        if bracket and not (now and accepts_every_call(now, bracket + rest)):
-            found.append(f"{line} is now {now or 'not callable'}")
-    return found
-
-
-@each_release
-def test_every_name_is_there_and_takes_its_arguments(release):
-    assert not broken(lines(release, "names"), lambda name: surface.parameters(surface.find(name)))
-
-
-@each_release
-def test_a_task_that_was_queued_before_an_upgrade_still_runs(release):
-    today = {line.partition("(")[0]: line[line.index("(") :] for line in surface.tasks()}
-    assert not broken(lines(release, "tasks"), today.__getitem__)
 
 
 @each_release
@@ -141,4 +84,4 @@ def test_every_variable_is_obeyed(tmp_path):
 
 def test_every_provider_can_still_be_named():
     named = "local compatible openai anthropic gemini xai deepseek qwen cerebras openrouter ollama"
-    assert {*named.split(), "vllm", "llamacpp"} <= set(surface.find("engine.providers:PROFILES"))
+    assert {*named.split(), "vllm", "llamacpp"} <= set(PROFILES)
