@@ -1,6 +1,7 @@
 """Database work from the event loop, and from long jobs, so that none of it holds up the rest."""
 
 import asyncio
+import errno
 import threading
 from collections.abc import Callable, Coroutine, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -8,10 +9,11 @@ from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import Error as DatabaseError
-from django.db import connection
+from django.db import InterfaceError, OperationalError, connection
 from django.utils import translation
 
 GIVE_WAY_SECONDS = 0.1
+_NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -44,6 +46,12 @@ def queued(write: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     if is_writing or not _IS_SQLITE:
         return write(*args, **kwargs)
     return _submit(_writers, lambda: write(*args, **kwargs)).result()
+
+
+def is_outage(error: BaseException) -> bool:
+    """The database is away or a disk is full, which is no fault of the work in hand."""
+    is_full = isinstance(error, OSError) and error.errno in _NO_ROOM
+    return is_full or isinstance(error, OperationalError | InterfaceError)
 
 
 @contextmanager

@@ -1,7 +1,6 @@
 import base64
 import logging
 from collections.abc import Sequence
-from functools import partial
 from uuid import UUID
 
 from celery import shared_task
@@ -11,7 +10,7 @@ from django.utils import translation
 from accounts.quotas import LimitReached
 from characters.models import Voice
 from characters.tasks import install_voice
-from common.queueing import enqueue
+from common.jobs import job, stopping
 from engine.speech.engines import ENGINES
 from engine.speech.errors import SpeechError, VoiceNotInstalledError
 
@@ -22,7 +21,6 @@ from .stories import deleting
 
 logger = logging.getLogger(__name__)
 
-SUMMARY_LOCK_SECONDS = 300
 EVICT_EVERY_SECONDS = 10
 INSTALL_EVERY_SECONDS = 3600
 
@@ -77,43 +75,29 @@ def load_voice(name: str, engine: str = "piper") -> None:
 
 
 @shared_task
-def summarise(conversation_id: str) -> None:
-    lock = f"summarising:{conversation_id}"
-    if cache.add(lock, True, SUMMARY_LOCK_SECONDS):
-        try:
-            summaries.summarise(
-                UUID(conversation_id), partial(cache.touch, lock, SUMMARY_LOCK_SECONDS)
-            )
-        finally:
-            cache.delete(lock)
-
-
-@shared_task
-def read_chapters(conversation_id: str) -> None:
-    """One at a time, so that speech and other players' summaries get their turn."""
-    lock = f"reading:{conversation_id}"
-    if not cache.add(lock, True, SUMMARY_LOCK_SECONDS):
-        return
-    try:
-        has_more = chapter_reading.step(UUID(conversation_id))
-    finally:
-        cache.delete(lock)
-    if has_more and not summaries.shutting_down.is_set():
-        enqueue(read_chapters, conversation_id, priority=9)
-
-
-@shared_task
 def answer_roll_call(key: str) -> None:
     cache.set(key, True, 60)
 
 
-@shared_task
+@job
+def summarise(conversation_id: str) -> bool:
+    summaries.summarise(UUID(conversation_id))
+    return stopping.is_set()
+
+
+@job
+def read_chapters(conversation_id: str) -> bool:
+    """One at a time, so that speech and other players' summaries get their turn."""
+    return chapter_reading.step(UUID(conversation_id))
+
+
+@job
 def purge_story(conversation_id: str) -> None:
     deleting.purge(UUID(conversation_id))
 
 
-@shared_task
-def move_in(move_id: str) -> None:
-    from .library import moves  # it imports stories, which queue the tasks above
+@job
+def move_in(move_id: str) -> bool:
+    from .library import moves  # it imports stories, which owe the jobs above
 
-    moves.run(UUID(move_id))
+    return moves.run(UUID(move_id))

@@ -6,7 +6,6 @@ from django.http import HttpRequest
 from django.utils.translation import gettext_lazy as _
 
 from common.admin import SharedAdmin
-from common.queueing import enqueue
 from common.read_only import ReadOnlyAdmin
 from engine.matching import split_keys
 
@@ -29,11 +28,9 @@ class WordRuleAdmin(SharedAdmin[WordRule]):
     @admin.action(description=_("Run over earlier messages"), permissions=["change"])
     def check_earlier(self, request: HttpRequest, rules: QuerySet[WordRule]) -> None:
         ids, actor = list(rules.values_list("pk", flat=True)), request.user.get_username()
-        if enqueue(check_earlier_words, ids, actor, priority=9).result():
-            begun = _("It has begun. Matches join the queue, and the audit log says when it ends.")
-            messages.success(request, begun)
-        else:
-            messages.error(request, _("The workers could not be reached, so it has not begun."))
+        check_earlier_words.owe(ids, actor)
+        begun = _("It has begun. Matches join the queue, and the audit log says when it ends.")
+        messages.success(request, begun)
 
 
 class EventFilter(admin.SimpleListFilter):

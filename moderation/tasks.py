@@ -1,13 +1,11 @@
 from typing import Any
 
-from celery import shared_task
-from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 
 from characters.models import Scene
+from common.jobs import job
 from common.prepared import prepared
-from common.queueing import enqueue
 from conversations.models import Conversation, Message
 from conversations.stories import signals
 
@@ -15,12 +13,12 @@ from .models import AuditEntry, WordRule
 from .reporting import apply_rules
 
 
-@shared_task
+@job
 def check_words(lookup: dict[str, Any]) -> None:
     apply_rules(Message.objects.filter(**lookup))
 
 
-@shared_task
+@job
 def check_earlier_words(rule_ids: list[int], asked_by: str) -> None:
     # The site's own greetings are nobody's doing, and would be flagged once for every story.
     greetings = Q(greeting__character__owner=None, greeting__isnull=False)
@@ -46,7 +44,7 @@ def _chat_imported(conversation: Conversation, **kwargs: Any) -> None:
 
 def _check_later(lookup: dict[str, Any]) -> None:
     if _any_rule():
-        transaction.on_commit(lambda: enqueue(check_words, lookup, priority=9))
+        check_words.owe(lookup)
 
 
 @prepared

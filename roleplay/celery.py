@@ -1,9 +1,11 @@
 import os
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from typing import Any
 
 from celery import Celery
+from celery.concurrency.thread import TaskPool
 from celery.worker import WorkController
 
 WORKER_THREADS = 32  # most wait: on a provider, or for their turn at the speech engine
@@ -15,10 +17,17 @@ app.autodiscover_tasks()
 app.set_default()
 
 
+class _Threads(TaskPool):  # type: ignore[misc]
+    def on_apply(self, *args: Any, **kwargs: Any) -> None:
+        # Stopped from another thread, the worker can still take a task once its pool has closed.
+        with suppress(RuntimeError):
+            super().on_apply(*args, **kwargs)
+
+
 def make_worker() -> WorkController:
     # Threads, so that every task shares the loaded voices.
     return app.WorkController(
-        pool_cls="threads",
+        pool_cls=_Threads,
         concurrency=WORKER_THREADS,
         without_heartbeat=True,
         without_mingle=True,
@@ -27,15 +36,15 @@ def make_worker() -> WorkController:
 
 
 @contextmanager
-def worker_thread() -> Iterator[None]:
-    """A real Celery worker inside this process."""
-    from conversations.prompting import summaries
+def worker_thread(*, sweeps: bool = False) -> Iterator[None]:
+    """A real Celery worker inside this process. One that `sweeps` takes up abandoned jobs too."""
+    from common import jobs
 
     worker = make_worker()
-    threading.Thread(target=worker.start, name="celery", daemon=True).start()
-    summaries.shutting_down.clear()
-    try:
-        yield
-    finally:
-        summaries.shutting_down.set()
-        worker.stop()
+    with jobs.keeping_leases(sweeps=sweeps):
+        threading.Thread(target=worker.start, name="celery", daemon=True).start()
+        try:
+            yield
+        finally:
+            jobs.stopping.set()
+            worker.stop()

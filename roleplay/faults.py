@@ -17,6 +17,7 @@ from redis import RedisError
 
 from characters import voice_troubles
 from characters.models import Character, Voice
+from common import jobs
 from common.queueing import enqueue
 from conversations.models import ModelRequest
 from conversations.tasks import answer_roll_call
@@ -106,6 +107,9 @@ def voices() -> Iterator[Fault]:
 
 def workers() -> Iterator[Fault]:
     """Without Redis, the worker is part of the process that is answering."""
+    if kinds := sorted(set(jobs.failing().values_list("kind", flat=True))):
+        cause = _("Some of its work keeps failing, and is tried every six hours: %s.")
+        yield Fault(_("Worker"), cause % ", ".join(kinds), _("The server's log says why."))
     try:
         if settings.REDIS_URL and not worker_answers(ROLL_CALL_SECONDS):
             cause = _("None answered, so speech, chapters and imports are waiting.")

@@ -56,6 +56,7 @@ INSTALLED_APPS = [
     "characters",
     "llms",
     "accounts",
+    "common",
     "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",

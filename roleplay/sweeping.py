@@ -9,8 +9,6 @@ from django.db import connection
 from django.utils import timezone
 
 from characters.storing import sweep_loose_files
-from common.queueing import enqueue
-from conversations import tasks
 from conversations.library import moves
 from conversations.stories.deleting import purge_abandoned
 from moderation.keeping import sweep_kept_reports
@@ -31,8 +29,7 @@ def keep_sweeping(*, is_only_server: bool) -> None:
                 sweep_loose_files(before)
                 purge_abandoned(before)
                 sweep_kept_reports()
-                for pk in moves.sweep(before):
-                    enqueue(tasks.move_in, str(pk), priority=9)
+                moves.delete_old()
             except Exception as error:  # the next sweep tries again
                 logger.warning("A sweep failed: %s", type(error).__name__)
             connection.close()

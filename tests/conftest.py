@@ -1,6 +1,7 @@
 import os
 import shutil
 from dataclasses import replace
+from datetime import timedelta
 
 import pytest
 from django.conf import settings as django_settings
@@ -15,6 +16,7 @@ from accounts import roles
 from accounts.models import User
 from characters.models import Character, Lorebook, Scene, Voice
 from characters.starters import add_starters
+from common import jobs
 from common.database import in_database
 from conversations.models import Turn
 from conversations.stories.opening import open_conversation, open_scene
@@ -105,6 +107,13 @@ def django_db_setup(django_db_setup, django_db_blocker, _new_site):
 def _empty_cache(request):
     if not request.node.get_closest_marker("scaled_out"):
         cache.clear()
+
+
+@pytest.fixture(autouse=True)
+def _jobs_stay_ours(monkeypatch):
+    """A server that an earlier test started must not take up what this process owes."""
+    monkeypatch.setattr(jobs, "LEASE", timedelta(days=1))
+    jobs.stopping.clear()
 
 
 @pytest.fixture(autouse=True)

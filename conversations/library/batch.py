@@ -15,9 +15,7 @@ from characters.groups import CardFinder, import_group, scene_with_chat
 from characters.lorebooks import import_book
 from characters.models import Character
 from characters.personas import import_personas
-from common.queueing import enqueue
 from common.refusal import Refusal
-from conversations import tasks
 from conversations.directing.styles import import_preset
 from conversations.library import moves
 from conversations.models import Conversation
@@ -106,7 +104,6 @@ class Batch:
         quotas.take("uploads", self._user.pk, -(size := file.size or 0))  # it is counted below
         move = moves.begin(self._user, result.filename, size, is_folder=False, shared=self._shared)
         moves.add_whole(move, file)
-        enqueue(tasks.move_in, str(move.pk), priority=9)
         result.summary = _("Your library is being imported")
         result.url, result.is_library = move.get_absolute_url(), True
 

@@ -4,7 +4,6 @@ import logging
 from collections.abc import Callable
 from pathlib import PurePosixPath
 
-from django.db import OperationalError
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
@@ -15,7 +14,7 @@ from characters.groups import CardFinder, import_group
 from characters.lorebooks import find_book, import_book
 from characters.models import Character, Lorebook
 from characters.personas import import_personas
-from common.database import give_way, queued
+from common.database import give_way, is_outage, queued
 from common.refusal import Refusal
 from conversations.directing.styles import import_preset
 from conversations.models import Conversation
@@ -78,9 +77,9 @@ class Mover:
             store(path, warnings)
         except (FileError, Refusal) as error:
             return self.report.fail(path, str(error))
-        except OperationalError:  # the database is away, which is no fault of this file
-            raise
-        except Exception:
+        except Exception as error:
+            if is_outage(error):
+                raise
             logger.exception("A library's file was not imported")
             return self.report.fail(path, _("The server had an error with this file."))
         for warning in warnings:

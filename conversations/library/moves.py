@@ -2,22 +2,23 @@
 
 import logging
 from dataclasses import asdict
-from datetime import datetime, timedelta
+from datetime import timedelta
 from typing import Any
 from uuid import UUID
 
 from django.core.files.base import ContentFile, File
-from django.db import OperationalError, transaction
+from django.db import transaction
 from django.db.models import F
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
 from accounts import quotas
 from accounts.models import User
-from common.database import queued
+from common import jobs
+from common.database import is_outage, queued
 from common.refusal import Refusal
+from conversations import tasks
 from conversations.models import Move
-from conversations.prompting.summaries import shutting_down
 from engine.files import library
 from engine.files.archives import Archive
 from engine.files.documents import FileError
@@ -52,19 +53,24 @@ def begin(user: User, name: str, size: int, *, is_folder: bool, shared: bool) ->
     )
 
 
-def add_part(move: Move, number: int, content: File[Any]) -> bool:
-    """True for the one that completes it. A part that comes twice is stored once."""
+def add_part(move: Move, number: int, content: File[Any]) -> None:
+    """The last one begins the import. A part that comes twice is stored once."""
     if number < move.parts:
-        return False
+        return
     if number > move.parts or content.size != parts.size_of(move, number):
         raise Refusal(_("The upload is damaged. Choose the folder again."))
     parts.save(move, number, content)
+    queued(_count_part, move, number)
+    move.parts = number + 1
+
+
+@transaction.atomic
+def _count_part(move: Move, number: int) -> None:
     is_last = number + 1 == parts.count(move)
     state = State.WAITING if is_last else State.UPLOADING
     row = Move.objects.filter(pk=move.pk, parts=number)
-    was_first = queued(row.update, parts=number + 1, state=state, heartbeat=timezone.now())
-    move.parts = number + 1
-    return bool(is_last and was_first)
+    if row.update(parts=number + 1, state=state, heartbeat=timezone.now()) and is_last:
+        tasks.move_in.owe(str(move.pk))
 
 
 def add_whole(move: Move, file: File[Any]) -> None:
@@ -73,12 +79,14 @@ def add_whole(move: Move, file: File[Any]) -> None:
         add_part(move, number, ContentFile(file.read(parts.PART_BYTES)))
 
 
-def run(move_id: UUID) -> None:
-    row = Move.objects.filter(pk=move_id)
-    if not queued(
-        row.filter(state=State.WAITING).update, state=State.RUNNING, heartbeat=timezone.now()
-    ):
-        return
+def run(move_id: UUID) -> bool:
+    """True if it is left for another worker."""
+    row = Move.objects.filter(pk=move_id, state__in=(State.WAITING, State.RUNNING))
+    queued(row.filter(state=State.RUNNING).update, stalls=F("stalls") + 1)  # its worker died
+    if not queued(row.update, state=State.RUNNING):
+        for ended in Move.objects.filter(pk=move_id):  # its worker died before clearing up
+            parts.delete(ended)
+        return False
     move = row.select_related("owner").get()
     report = Report(**move.report)
     with translation.override(move.language):
@@ -86,25 +94,27 @@ def run(move_id: UUID) -> None:
             with parts.joined(move) as file:
                 source = Bundle(file) if move.is_folder else Archive(file, library.MAX_FILES)
                 if not _take_steps(move, Mover(source, move.owner, report, shared=move.is_shared)):
-                    return
+                    return jobs.stopping.is_set()
         except FileError as error:
             report.error = str(error)
         except FileNotFoundError:  # as after a restore, since backups leave parts out
             report.error = _("The upload is damaged. Choose the folder again.")
-        except OperationalError:
-            raise
-        except Exception:  # or every sweep would begin it again
-            logger.exception("A library was not imported")
+        except Exception as error:
+            if is_outage(error):
+                queued(row.update, state=State.WAITING)
+                raise
+            logger.exception("A library was not imported")  # another try would do no better
             report.error = _("The server had an error with this file.")
-    parts.delete(move)
     queued(row.update, state=State.ENDED, report=asdict(report), heartbeat=timezone.now())
+    parts.delete(move)
+    return False
 
 
 def _take_steps(move: Move, mover: Mover) -> bool:
     """False if the move has been deleted, or is left for another worker."""
     steps = mover.steps()
     for number, step in enumerate(steps[move.done :], move.done):
-        if shutting_down.is_set():  # a sweep will queue it again
+        if jobs.stopping.is_set():
             queued(Move.objects.filter(pk=move.pk, done=number).update, state=State.WAITING)
             return False
         if number == move.done and move.stalls >= MOST_STALLS:
@@ -118,13 +128,7 @@ def _take_steps(move: Move, mover: Mover) -> bool:
     return True
 
 
-def sweep(before: datetime) -> list[UUID]:
-    """Clears away old ones, and gives those whose worker has gone, to be queued again."""
+def delete_old() -> None:
     now = timezone.now()
     unfinished = Move.objects.filter(state=State.UPLOADING, heartbeat__lt=now - UPLOAD_PATIENCE)
-    old = unfinished | Move.objects.filter(state=State.ENDED, heartbeat__lt=now - KEPT)
-    queued(old.delete)
-    silent = Move.objects.filter(state__in=(State.WAITING, State.RUNNING), heartbeat__lt=before)
-    found = list(silent.values_list("pk", flat=True))
-    queued(silent.filter(state=State.RUNNING).update, state=State.WAITING, stalls=F("stalls") + 1)
-    return found
+    queued((unfinished | Move.objects.filter(state=State.ENDED, heartbeat__lt=now - KEPT)).delete)

@@ -10,6 +10,7 @@ from uuid import UUID
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from common import jobs
 from common.batches import BATCH
 from common.database import queued
 from common.refusal import Refusal
@@ -36,7 +37,7 @@ from .context import (
 from .cuts import recut
 from .drafts import Draft, commit, settled
 from .scene import noting_secrets
-from .summaries import answer_to, shutting_down
+from .summaries import answer_to
 
 STRETCH_TOKENS = 6000  # of messages, for one chapter
 OUR_TOKENS = 120
@@ -101,7 +102,7 @@ def step(conversation_id: UUID) -> bool:
             if failure != ledger.GAVE_WAY:
                 queued(readings.filter(pk=reading.pk).update, failure=failure)
             else:
-                shutting_down.wait(GIVE_WAY_SECONDS)
+                jobs.stopping.wait(GIVE_WAY_SECONDS)
             return failure == ledger.GAVE_WAY
         told = entry.request.prompt.history[0].text if entry else ""
         return queued(_store, reading, context, text, told)

@@ -1,8 +1,6 @@
 """The synopsis and a chapter: written ahead of a cut, in a worker, so that no turn waits."""
 
 import asyncio
-import threading
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 from datetime import timedelta
@@ -12,6 +10,7 @@ from uuid import UUID
 from django.db import connection
 from django.utils import timezone
 
+from common import jobs
 from common.database import in_reader, queued
 from common.refusal import Refusal
 from conversations import ledger, live
@@ -40,14 +39,11 @@ CATCH_UP_WINDOWS = 4  # of messages with no summary, or as many as were ever sum
 _FOR_ROOM = (Cut.Reason.FULL, Cut.Reason.BUDGET, Cut.Reason.COLD)
 _POLL_SECONDS = 0.25
 
-shutting_down = threading.Event()
 
-
-def summarise(conversation_id: UUID, before_each: Callable[[], object] = bool) -> None:
+def summarise(conversation_id: UUID) -> None:
     with suppress(Conversation.DoesNotExist, Refusal):
         settled(conversation_id, _index)
     for _ in range(_windows_to_read(conversation_id) + 1):
-        before_each()
         with suppress(Conversation.DoesNotExist, Refusal):
             planned = settled(conversation_id, _plan)
             if planned and _write(*planned):
@@ -180,7 +176,7 @@ async def _ask(attempt: Attempt) -> str:
     # The built-in model serves one request at a time, and a player comes first.
     players = Turn.objects.filter(state=Turn.State.RUNNING, heartbeat__gt=attempt.entry.row.created)
     while not (await asyncio.wait([writing], timeout=_POLL_SECONDS))[0]:
-        if shutting_down.is_set() or (
+        if jobs.stopping.is_set() or (
             attempt.entry.choice.local and await in_reader(players.exists)
         ):
             writing.cancel()

@@ -1,21 +1,15 @@
 """What a player does with a story's chapters."""
 
-from functools import partial
 from uuid import UUID
 
-from django.db import transaction
-from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from common.queueing import enqueue
 from common.refusal import Refusal
 from conversations import live, tasks
 from conversations.models import Chapter, ChapterReading, Conversation
 from conversations.prompting import chapter_reading, chapters
 
 from . import checks
-
-NUDGE_AFTER_SECONDS = 30  # with no progress, in case its worker has gone
 
 
 def correct(conversation_id: UUID, chapter_id: int, title: str, text: str) -> None:
@@ -47,7 +41,7 @@ def read(conversation_id: UUID, chapter_id: int | None = None) -> None:
                 replaces_id=chapter_id,
                 is_rewrite=chapter_id is not None,
             )
-            transaction.on_commit(partial(_queue, conversation_id))
+            tasks.read_chapters.owe(str(conversation_id))
 
 
 def to_read(conversation: Conversation, chapter_id: int | None) -> list[range]:
@@ -61,17 +55,6 @@ def stop(conversation_id: UUID) -> None:
     """What has been written stays."""
     with live.changing(conversation_id):
         ChapterReading.objects.filter(conversation=conversation_id).delete()
-
-
-def keep_going(reading: ChapterReading) -> None:
-    is_late = (timezone.now() - reading.updated).total_seconds() > NUDGE_AFTER_SECONDS
-    if is_late and not reading.failure:
-        ChapterReading.objects.filter(pk=reading.pk).update(updated=timezone.now())
-        _queue(reading.conversation_id)
-
-
-def _queue(conversation_id: UUID) -> None:
-    enqueue(tasks.read_chapters, str(conversation_id), priority=9)
 
 
 def _changeable(conversation: Conversation, chapter_id: int) -> Chapter:

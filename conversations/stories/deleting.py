@@ -2,9 +2,11 @@
 
 from contextlib import suppress
 from datetime import UTC, datetime
+from functools import partial
 from typing import Any
 from uuid import UUID
 
+from django.db import transaction
 from django.db.models import QuerySet
 from django.dispatch import receiver
 
@@ -29,7 +31,7 @@ def delete_conversation(conversation_id: UUID) -> None:
 
 
 def unlist(conversation_id: UUID) -> None:
-    clips.forget(_unlist(conversation_id).owner_id)
+    transaction.on_commit(partial(clips.forget, _unlist(conversation_id).owner_id))
 
 
 def _unlist(conversation_id: UUID, *, even_if_locked: bool = False) -> Conversation:

@@ -3,14 +3,11 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import partial
 from uuid import UUID
 
-from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from common.queueing import enqueue
 from common.refusal import Refusal
 from conversations import live, tasks, turns
 from conversations.models import Conversation, Message, Turn
@@ -147,7 +144,7 @@ def _with_old_cues(part: Part, old: list[Part]) -> Part:
 
 def _summarise_again(message: Message) -> None:
     if revising.forget(message, keep_corrections=True):
-        transaction.on_commit(partial(enqueue, tasks.summarise, str(message.conversation_id)))
+        tasks.summarise.owe(str(message.conversation_id))
 
 
 def _forget_problem(message: Message) -> None:

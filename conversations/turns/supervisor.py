@@ -7,14 +7,15 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Coroutine
+from contextlib import suppress
 from dataclasses import asdict
 from typing import Any, TypeVar
 from uuid import UUID
 
 from channels.layers import get_channel_layer
+from django.db import Error as DatabaseError
 
 from common.database import in_database, in_reader, player_waiting
-from common.queueing import enqueue
 from conversations import live, metrics, tasks
 from conversations.models import Turn
 
@@ -128,7 +129,8 @@ async def _run(runner: Runner, ended: asyncio.Event) -> Result:
             runner.result.options = await suggesting.repair(runner.errand) or runner.result.options
     # Last, because on the built-in model the bubbles would have to wait for it.
     if runner.plan.wants_summary and result.state == Turn.State.DONE:
-        enqueue(tasks.summarise, str(runner.plan.turn.conversation_id))
+        with suppress(DatabaseError):  # the next turn finds it due again
+            await in_database(tasks.summarise.owe, str(runner.plan.turn.conversation_id))
     return result
 
 

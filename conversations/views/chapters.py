@@ -90,7 +90,6 @@ def recalled(request: HttpRequest, pk: UUID, message_id: int) -> HttpResponse:
 def _progress(conversation: Conversation) -> dict[str, Any]:
     reading, failure = chapter_reading.reading_of(conversation), ""
     if reading:
-        chaptering.keep_going(reading)
         is_refused = reading.failure == chapter_reading.REFUSED
         limit = _("Today's limit on tokens or money has been reached.")
         failure = limit if is_refused else reading.failure and explain(reading.failure)

@@ -10,9 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.access import signed_in
 from characters.access import editable, is_veiled
 from characters.models.character import with_pictures
-from common.queueing import enqueue
 from common.refusal import Refusal
-from conversations import tasks
 from conversations.library import moves, parts
 from conversations.library.report import Report
 from conversations.models import Move
@@ -42,8 +40,7 @@ def part(request: HttpRequest, pk: UUID, number: int) -> HttpResponse:
     try:
         if "part" not in request.FILES:
             raise Refusal(_("The upload is damaged. Choose the folder again."))
-        if moves.add_part(move, number, request.FILES["part"]):  # type: ignore[arg-type]
-            enqueue(tasks.move_in, str(pk), priority=9)
+        moves.add_part(move, number, request.FILES["part"])  # type: ignore[arg-type]
     except Refusal as refusal:
         return refused(refusal)
     return done()

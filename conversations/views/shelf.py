@@ -7,6 +7,7 @@ from uuid import UUID
 
 from django.contrib import messages
 from django.core.paginator import Paginator
+from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.utils.text import slugify
@@ -15,7 +16,6 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.access import signed_in
 from characters.views.gallery import search_query
 from common.drafts import forget_drafts
-from common.queueing import enqueue
 from common.refusal import Refusal
 from common.searching import Search
 from common.streaming import streamed_attachment
@@ -71,8 +71,9 @@ def delete(request: HttpRequest, pk: UUID) -> HttpResponse:
         return render(request, "conversations/delete.html", {"conversation": conversation})
     try:
         if conversation.messages.filter(depth=LONG_STORY).exists():
-            deleting.unlist(pk)
-            enqueue(tasks.purge_story, str(pk), priority=9)
+            with transaction.atomic():
+                deleting.unlist(pk)
+                tasks.purge_story.owe(str(pk))
         else:
             deleting.delete_conversation(pk)
         forget_drafts(request, str(pk))

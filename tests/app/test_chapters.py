@@ -25,10 +25,9 @@ LINE = SMALL_TALK * 4  # 280 tokens
 
 
 @pytest.fixture
-def lean(player, mara, model, window, monkeypatch):
+def lean(player, mara, model, window):
     window(100_000, cache_seconds=300)
     model.summary = [CHAPTERED]
-    monkeypatch.setattr(chaptering, "_queue", lambda pk: None)
     SiteSettings(pk=1, memory="lean").save()
     return open_conversation(player, mara)
 

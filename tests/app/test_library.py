@@ -1,14 +1,11 @@
 import io
 import json
-import threading
 import zipfile
-from datetime import timedelta
 
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
-from django.utils import timezone
 
 from characters.models import Character, Lorebook, LoreEntry
 from conversations.library import moves, parts
@@ -98,7 +95,6 @@ def test_nothing_useful_is_no_success(run, files, cause):
 
 
 def test_a_move_goes_on_after_its_worker_dies_and_skips_what_kills_it(player, monkeypatch):
-    monkeypatch.setattr(moves, "shutting_down", threading.Event())
     monkeypatch.setattr(parts, "PART_BYTES", 1000)
     data, take = as_zip(small_library()), Mover.take
     move = moves.begin(player, "backup.zip", len(data), is_folder=False, shared=False)
@@ -113,8 +109,6 @@ def test_a_move_goes_on_after_its_worker_dies_and_skips_what_kills_it(player, mo
     for _ in range(moves.MOST_STALLS):
         with pytest.raises(SystemExit):
             moves.run(move.pk)
-        assert moves.sweep(timezone.now() - timedelta(minutes=1)) == []
-        assert moves.sweep(timezone.now()) == [move.pk]
     moves.run(move.pk)
     report = Move.objects.get(state="ended").report
     assert [report[name] for name in NAMES] == [1, 4, 2, 1]

@@ -335,7 +335,7 @@ def test_a_scene_is_found_under_any_of_its_members(client, player, mara, staff):
     assert str(story.pk) in client.get("/moderation/conversations/", {"character": slug}).text
 
     rule = WordRule.objects.create(name="Ours", words="Saltmere")
-    check_earlier_words([rule.pk], "mo")
+    check_earlier_words.run([rule.pk], "mo")
     assert "Saltmere" in last(story).text and not Report.objects.exists()
 
 

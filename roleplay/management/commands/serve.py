@@ -61,7 +61,7 @@ class Command(BaseCommand):
         advice = "Open this link to make the owner account" if setup else "Open"
         with ExitStack() as running:
             if not (no_worker and settings.REDIS_URL):
-                running.enter_context(worker_thread())
+                running.enter_context(worker_thread(sweeps=True))
             server.serve(
                 listener,
                 lambda: self.say(f"\nRoleplay is ready. {advice}:\n\n    {site}{setup or '/'}\n"),

@@ -23,7 +23,7 @@ class Command(BaseCommand):
         stop = threading.Event()
         for signal_number in (signal.SIGINT, signal.SIGTERM):
             signal.signal(signal_number, lambda *_: stop.set())
-        with worker_thread():
+        with worker_thread(sweeps=True):
             self.stdout.write("The worker is ready.")
             self.stdout.flush()
             stop.wait()
