@@ -13,11 +13,11 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from datetime import timedelta
 from functools import partial
-from typing import Any, Generic, TypeVarTuple
+from typing import Any, Generic, ParamSpec, TypeVar, TypeVarTuple
 
 from celery import shared_task
 from django.db import Error as DatabaseError
-from django.db import connection, transaction
+from django.db import InterfaceError, OperationalError, connection, transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
@@ -32,9 +32,12 @@ TICK_SECONDS = 3  # between renewals, and between sweeps
 MOST_TRIES = 10  # then it may be what kills its workers, so it rests between tries
 REST = timedelta(hours=6)
 MOST_SWEPT = 200  # at a time
+INSIST_SECONDS = 600
 PRIORITY = 9  # behind speech
 
 Arguments = TypeVarTuple("Arguments")
+P = ParamSpec("P")
+T = TypeVar("T")
 
 stopping = threading.Event()  # a long job then returns at its next step, with more to do
 _kinds: dict[str, Callable[..., bool | None]] = {}
@@ -81,6 +84,18 @@ def work(key: str) -> None:
             queued(ours.update, tries=0)
     finally:
         _held.pop(holder, None)
+
+
+def insistently(write: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    """`queued`, for what has been paid for: it waits out an outage of some minutes."""
+    for _try in range(INSIST_SECONDS):
+        try:
+            return queued(write, *args, **kwargs)
+        except (OperationalError, InterfaceError):
+            connection.close()
+            if stopping.wait(1):
+                break
+    return queued(write, *args, **kwargs)
 
 
 def renew() -> None:

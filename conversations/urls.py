@@ -40,6 +40,7 @@ urlpatterns = [
     path("chat/<uuid:pk>/figures/", cast.figures, name="figures"),
     path("chat/<uuid:pk>/voice/", voice.voice, name="story_voice"),
     path("chat/<uuid:pk>/memory/", settings.memory, name="memory"),
+    path("chat/<uuid:pk>/memory/synopses/", settings.synopses, name="synopses"),
     path("chat/<uuid:pk>/state/", settings.state, name="state"),
     path(_CHAPTERS, chapters.chapters, name="chapters"),
     path(_CHAPTERS + "read/", chapters.read, name="read_chapters"),

@@ -15,6 +15,7 @@ _EXPLANATIONS = {
     Failure.OVERFLOW: _("The character and this message do not fit in the model's window."),
     Failure.REFUSED: _("The model refused to go on with this."),
     Failure.EMPTY: _("The model sent an empty reply. It may have spent its tokens on reasoning."),
+    Failure.NO_SUMMARY: _("The model refused, or wrote something that does not tell of the story."),
     Failure.TIMEOUT: _("The model took too long to answer."),
     Failure.BROKEN_OFF: _("The model's reply broke off before its end."),
     Failure.ENDLESS: _("The model would not stop, so its reply was ended."),

@@ -12,7 +12,7 @@ from accounts.models import User
 from common.refusal import Refusal
 from conversations import live, turns
 from conversations.models import Conversation
-from conversations.prompting import revising, state
+from conversations.prompting import revising
 from conversations.speech import clips
 from conversations.turns import bubbles
 
@@ -91,12 +91,11 @@ def _set_state(action: Action) -> None:
             turns.request_stop(conversation.pk)
     elif action.kind == Kind.HIDE and (message := action.message):
         with live.changing(message.conversation_id) as change:
+            message.refresh_from_db()  # as it is under the story's lock
+            revising.before_change(message)
             message.is_hidden = standing.filter(message=message).exists()
             message.save(update_fields=["is_hidden"])
-            if action.undone is None:
-                revising.forget(message)
-            else:
-                state.forget(change.conversation, message.depth)
+            revising.after_change(message)
             bubbles.remember(message, ())
             transaction.on_commit(partial(clips.forget, action.user_id))
             turns.request_stop(message.conversation_id)

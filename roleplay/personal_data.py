@@ -25,6 +25,7 @@ from characters.lorebooks import as_file, separate_books
 from common.batches import BATCH, about_to_delete
 from common.drafts import forget_drafts
 from conversations.models import Conversation, MessageEdit, ModelRequest
+from conversations.prompting.revising import unhidden
 from conversations.stories.exporting import jsonl_pieces
 from engine.files.archives import safe_path
 from engine.files.documents import Warnings
@@ -43,6 +44,7 @@ _STORY = (
     "house_style",
     "own_style_id",
 )
+_SUMMARY = ("through_id", "text", "is_corrected", "is_set_aside")
 _MESSAGE = ("id", "parent_id", "role", "text", "created", "is_shown", "is_deleted", "ending")
 
 
@@ -135,8 +137,8 @@ def _whole_tree(conversation: Conversation) -> dict[str, Any]:
         "cast": [member.name for member in conversation.company],
         "messages": messages.values(*_MESSAGE).iterator(BATCH),
         "edits": edits.values("message_id", "text", "created").iterator(BATCH),
-        "summaries": list(conversation.summaries.values("through_id", "text")),
-        "chapters": list(conversation.chapters.values("start", "through_id", "title", "text")),
+        "summaries": list(unhidden(conversation.summaries.all()).values(*_SUMMARY)),
+        "chapters": list(unhidden(conversation.chapters.all()).values("start", "title", *_SUMMARY)),
     }
 
 

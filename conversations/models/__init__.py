@@ -2,7 +2,7 @@ from .cast import Member
 from .clip import Clip
 from .ledger import ModelRequest
 from .library import KeptFile, Move
-from .memory import Chapter, ChapterReading, Cut, FiredLore, Summary
+from .memory import Chapter, ChapterReading, Cut, FiredLore, Premise, Summary
 from .recall import Passage, Recalled
 from .story import Conversation, Message, MessageEdit, Turn
 from .style import Style
@@ -21,6 +21,7 @@ __all__ = [
     "ModelRequest",
     "Move",
     "Passage",
+    "Premise",
     "Recalled",
     "Style",
     "Summary",

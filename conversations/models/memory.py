@@ -19,6 +19,10 @@ class Summary(models.Model):
     through = models.ForeignKey(Message, models.CASCADE, related_name="+")
     text = StoryTextField(blank=True)
     unread = models.PositiveIntegerField(default=0)  # of those messages, how many it passed over
+    is_corrected = models.BooleanField(default=False)  # it is the player's own words
+    reach = models.PositiveIntegerField(null=True)  # the last depth it may tell of, if past its end
+    is_set_aside = models.BooleanField(default=False)  # see `prompting.revising`
+    is_replaced = models.BooleanField(default=False)  # by a correction, so it stays aside
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -37,6 +41,8 @@ class Chapter(models.Model):
         SYNOPSIS = "synopsis", "the model wrote none, and this is that cut's synopsis"
         IMPORTED = "imported", "the summary that an imported story came with"
 
+    OWN = (Kind.CUT, Kind.READ)  # the others would tell the model again what its synopsis does
+
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="chapters")
     start = models.PositiveIntegerField()  # the depth of its first message
     through = models.ForeignKey(Message, models.CASCADE, related_name="+")
@@ -44,6 +50,8 @@ class Chapter(models.Model):
     title = StoryTextField(_("title"), blank=True, max_length=MAX_TITLE)
     text = StoryTextField(_("what happened"), max_length=MAX_SUMMARY)
     is_corrected = models.BooleanField(default=False)
+    is_set_aside = models.BooleanField(default=False)  # see `prompting.revising`
+    is_owed = models.BooleanField(default=False)  # another is to be written in its place
 
     class Meta:
         constraints = (no_ephemeral_markers("title"), no_ephemeral_markers("text"))
@@ -53,8 +61,29 @@ class Chapter(models.Model):
 
     @property
     def is_its_own(self) -> bool:
-        """The other kinds would tell the model again what its synopsis does."""
-        return self.kind in (self.Kind.CUT, self.Kind.READ)
+        return self.kind in self.OWN
+
+
+class Premise(models.Model):
+    """What a message said when a synopsis or chapter was written. Kept once the message changes."""
+
+    class Standing(models.TextChoices):
+        HOLDS = "holds", "it says the same now"
+        LACKS = "lacks", "it was out of the story then, and is back"
+        CHANGED = "changed", "it has been edited or deleted"
+        HIDDEN = "hidden", "a moderator has hidden it"
+
+    message = models.ForeignKey(Message, models.CASCADE, related_name="premises")
+    summary = models.ForeignKey(Summary, models.CASCADE, null=True, related_name="premises")
+    chapter = models.ForeignKey(Chapter, models.CASCADE, null=True, related_name="premises")
+    digest = models.CharField(max_length=64, blank=True)  # empty if the model was not sent it
+    standing = models.CharField(max_length=8, choices=Standing, default=Standing.HOLDS)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return f"premise of message {self.message_id}"
 
 
 class ChapterReading(models.Model):
@@ -109,6 +138,7 @@ class Cut(models.Model):
         OVERFLOW = "overflow", "the provider said that the prompt was too long"
         SUMMARY = "summary", "a late summary arrived"
         CORRECTED = "corrected", "the player corrected the summary"
+        WIDENED = "widened", "a larger budget brought messages back"
 
     conversation = models.ForeignKey(Conversation, models.CASCADE, related_name="cuts")
     at = models.ForeignKey(Message, models.CASCADE, related_name="+")
@@ -120,6 +150,7 @@ class Cut(models.Model):
     # As of `keep_from`, to save reading the story from its start. Null if that is not known.
     state: Any = StoryTextField(null=True, blank=True)  # type: ignore[misc]
     reason = models.CharField(max_length=12, choices=Reason)
+    is_lifted = models.BooleanField(default=False)  # by a larger budget
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:
@@ -129,8 +160,12 @@ class Cut(models.Model):
         return f"cut at message {self.at_id}"
 
     @property
+    def summary_in_use(self) -> Summary | None:
+        return None if self.summary is None or self.summary.is_set_aside else self.summary
+
+    @property
     def summarised_depth(self) -> int:
-        return self.summary.through.depth if self.summary else -1
+        return summary.through.depth if (summary := self.summary_in_use) else -1
 
     @property
     def has_gap(self) -> bool:

@@ -4,7 +4,7 @@ import math
 from contextlib import suppress
 from dataclasses import dataclass
 from decimal import Decimal
-from typing import cast
+from operator import attrgetter
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -17,30 +17,22 @@ from common.refusal import Refusal
 from conversations import ledger, live
 from conversations.models import Chapter, ChapterReading, Conversation, Cut, Message, ModelRequest
 from conversations.models.story import VISIBLE
-from engine.markers import labelled
-from engine.prompt import wording
-from engine.prompt.layout import Prompt, Role, Said
 from engine.prompt.tokens import MESSAGE_OVERHEAD, estimate_tokens
 from engine.providers import Usage
-from engine.replies.chapters import read_chapter
 
-from . import chapters, revising
+from . import chapters, chronicle
+from .chronicle import OUR_TOKENS
 from .context import (
     Line,
     PromptContext,
-    Stretch,
     current_cut,
     latest_summary,
     lines_of,
-    read_context,
 )
 from .cuts import recut
-from .drafts import Draft, commit, settled
-from .scene import noting_secrets
-from .summaries import answer_to
+from .drafts import commit, settled
 
 STRETCH_TOKENS = 6000  # of messages, for one chapter
-OUR_TOKENS = 120
 GIVE_WAY_SECONDS = 10  # before the built-in model is asked again, once a player has needed it
 REFUSED = "refused"  # in place of a failure: a quota has run out
 
@@ -57,7 +49,7 @@ class Quote:
 
 def quote(conversation: Conversation, stretches: list[range], *, is_whole: bool = True) -> Quote:
     """`is_whole` is false for one chapter, which brings no synopsis."""
-    context = _context(conversation)
+    context = chronicle.bare_context(conversation)
     messages = requests = tokens = 0
     for stretch in stretches:
         sizes = [
@@ -69,9 +61,17 @@ def quote(conversation: Conversation, stretches: list[range], *, is_whole: bool 
         requests += math.ceil(sum(sizes) / _room(context))
     if is_whole and needs_synopsis(conversation):
         told = requests + chapters.shown(conversation).count()
-        tokens, requests = tokens + min(_room(context), told * _length(context)), requests + 1
-    usage = Usage(tokens + requests * OUR_TOKENS, completion_tokens=requests * _length(context))
-    prices, total = context.choice.prices, tokens + requests * (OUR_TOKENS + _length(context))
+        tokens, requests = (
+            tokens + min(chronicle.room(context), told * chronicle.length(context)),
+            requests + 1,
+        )
+    usage = Usage(
+        tokens + requests * OUR_TOKENS, completion_tokens=requests * chronicle.length(context)
+    )
+    prices, total = (
+        context.choice.prices,
+        tokens + requests * (OUR_TOKENS + chronicle.length(context)),
+    )
     return Quote(messages, requests, total, prices.cost(usage) if prices else None)
 
 
@@ -97,7 +97,7 @@ def step(conversation_id: UUID) -> bool:
             queued(readings.update, failure=REFUSED)
             return False
         reading, context, entry = planned
-        text, failure = answer_to(entry, context.conversation.cast) if entry else ("", "")
+        text, failure = chronicle.answer_to(entry, context.conversation.cast) if entry else ("", "")
         if failure:
             if failure != ledger.GAVE_WAY:
                 queued(readings.filter(pk=reading.pk).update, failure=failure)
@@ -105,34 +105,23 @@ def step(conversation_id: UUID) -> bool:
                 jobs.stopping.wait(GIVE_WAY_SECONDS)
             return failure == ledger.GAVE_WAY
         told = entry.request.prompt.history[0].text if entry else ""
-        return queued(_store, reading, context, text, told)
+        return jobs.insistently(_store, reading, context, text, told)
     return False
 
 
 def _plan(
     conversation: Conversation,
 ) -> tuple[ChapterReading, PromptContext, ledger.Entry | None] | None:
-    reading, context = reading_of(conversation), _context(conversation)
+    reading, context = reading_of(conversation), chronicle.bare_context(conversation)
     if reading is None or reading.failure or not conversation.is_open:
         return None
     context = context.but(lines=_next_lines(context, reading), summary=latest_summary(conversation))
-    room, length = _room(context), _length(context)
+    purpose = ModelRequest.Purpose.CHAPTER
     if context.lines:
-        hosts = {"user": "", "assistant": conversation.host}
-        history = [
-            Said(cast(Role, x.role), _within(labelled(x.text, hosts[x.role]), room), (), mark)
-            for x, mark in zip(context.lines, context.attendance.marks(context.lines), strict=True)
-        ]
-        tail = wording.chapter_tail(length)
-    elif not reading.is_rewrite and (told := _for_a_synopsis(context)):
-        history = [Said("user", "\n\n".join(told))]
-        tail = wording.summary_tail(length)
-    else:
-        return reading, context, None
-    tail = noting_secrets(tail, conversation)
-    prompt = Prompt(wording.chronicler(conversation.cast), "", tuple(history), tail)
-    draft = Draft(context, ModelRequest.Purpose.CHAPTER, prompt, length, shares_prefix=False)
-    return reading, context, commit(draft)
+        return reading, context, commit(chronicle.chapter_draft(context, purpose))
+    if not reading.is_rewrite and (told := _for_a_synopsis(context)):
+        return reading, context, commit(chronicle.synopsis_draft(context, purpose, told))
+    return reading, context, None
 
 
 def _next_lines(context: PromptContext, reading: ChapterReading) -> list[Line]:
@@ -153,22 +142,21 @@ def needs_synopsis(conversation: Conversation) -> bool:
     """If a story that is cut has none, or one that passed over messages and is not the player's."""
     if (summary := latest_summary(conversation)) is None:
         return current_cut(conversation) is not None
-    return bool(summary.unread) and summary not in revising.corrections(conversation)
+    return bool(summary.unread) and not summary.is_corrected
 
 
-def _for_a_synopsis(context: PromptContext) -> list[str]:
-    """Each chapter gets a share of the room, and the synopsis so far is whole."""
+def _for_a_synopsis(context: PromptContext) -> str:
     conversation, summary = context.conversation, context.summary
-    if not needs_synopsis(conversation) or unread(conversation):
-        return []
-    # An imported summary may tell of what has since been deleted.
-    told = chapters.shown(conversation).exclude(kind=Chapter.Kind.IMPORTED)
-    if summary:
-        told = told.filter(through__depth__lte=summary.through.depth)
-    texts, room = list(told.values_list("text", flat=True)), _room(context)
-    so_far = [_within(summary.text, room // 2)] if summary else []
-    room -= sum(map(estimate_tokens, so_far))
-    return [_within(text, room // len(texts)) for text in texts] + so_far if texts else []
+    if not needs_synopsis(conversation) or unread(conversation) or not (last := _last(context)):
+        return ""
+    return chronicle.material(context, summary, 0, last.depth).text
+
+
+def _last(context: PromptContext) -> Message | None:
+    """Where a synopsis that is written from the chapters ends."""
+    told = chapters.shown(context.conversation).exclude(kind=Chapter.Kind.IMPORTED)
+    ends = (each.through for each in (context.summary, told.last()) if each)
+    return max(ends, key=attrgetter("depth"), default=None)
 
 
 def _store(planned: ChapterReading, context: PromptContext, text: str, told: str) -> bool:
@@ -180,7 +168,7 @@ def _store(planned: ChapterReading, context: PromptContext, text: str, told: str
             return reading is not None
         if not read:
             now = context.but(conversation=conversation, summary=latest_summary(conversation))
-            if text and "\n\n".join(_for_a_synopsis(now)) != told:
+            if text and _for_a_synopsis(now) != told:
                 return True  # a chapter or the synopsis has changed, so it is planned again
             _finish(conversation, reading, now, text)
             return False
@@ -188,11 +176,7 @@ def _store(planned: ChapterReading, context: PromptContext, text: str, told: str
         free = chapters.gaps(conversation, first, last, reading.replaces_id or 0)
         if _lines(conversation, first, last) == read and list(free) == [range(first, last + 1)]:
             conversation.chapters.filter(pk=reading.replaces_id or 0).delete()
-            written = read_chapter(text)
-            chapter = Chapter(conversation=conversation, start=first, through_id=read[-1].id)
-            chapter.kind, chapter.title = Chapter.Kind.READ, written.title
-            chapter.text = written.chapter or written.before or text
-            chapters.store(chapter)
+            chronicle.store_chapter(conversation, first, read[-1].id, text)
             reading.first, reading.replaces = last + 1, None
         reading.updated = timezone.now()
         reading.save()
@@ -205,28 +189,14 @@ def _finish(
     """The prompt takes them all in at once, for one miss."""
     reading.delete()
     cut, summary = current_cut(conversation), context.summary
-    if synopsis and (end := summary or chapters.shown(conversation).last()):
-        summary = conversation.summaries.create(through=end.through, text=synopsis)
+    if synopsis and (end := _last(context)):
+        summary = conversation.summaries.create(through=end, text=synopsis)
     if cut:
         recut(cut, summary if synopsis else cut.summary, Cut.Reason.CHAPTERS)
 
 
-def _context(conversation: Conversation) -> PromptContext:
-    return read_context(conversation, stretch=Stretch(None, []))
-
-
-def _length(context: PromptContext) -> int:
-    return max(96, context.window.summary_tokens // 2)
-
-
 def _room(context: PromptContext) -> int:
-    window = context.window
-    room = (window.limit - _length(context)) / max(1, window.calibration.scale) - OUR_TOKENS
-    return max(OUR_TOKENS, min(STRETCH_TOKENS, int(room)))
-
-
-def _within(text: str, tokens: int) -> str:
-    return text[: len(text) * tokens // max(tokens, estimate_tokens(text), 1)]
+    return min(STRETCH_TOKENS, chronicle.room(context))
 
 
 def _said(conversation: Conversation, stretch: range) -> QuerySet[Message]:

@@ -106,7 +106,7 @@ def _lore_of(story: Conversation) -> list[Lore]:
 
 @prepared
 def _newest_cut(conversation_id: UUID) -> QuerySet[Cut]:
-    cuts = Cut.objects.filter(conversation=conversation_id, at__is_shown=True)
+    cuts = Cut.objects.filter(conversation=conversation_id, at__is_shown=True, is_lifted=False)
     return cuts.select_related("summary__through").order_by("-keep_from", "-pk")[:1]
 
 
@@ -115,17 +115,20 @@ def current_cut(conversation: Conversation) -> Cut | None:
 
 
 def latest_summary(conversation: Conversation) -> Summary | None:
-    summaries = conversation.summaries.filter(through__is_shown=True).select_related("through")
-    return summaries.order_by("-through__depth", "-pk").first()
+    summaries = conversation.summaries.filter(through__is_shown=True, is_set_aside=False)
+    return summaries.select_related("through").order_by("-through__depth", "-pk").first()
 
 
 def chapters_held(cut: Cut | None, window: Window) -> list[Chapter]:
     """The newest of a cut's that fit, oldest first. One that does not is left to recall."""
+    if not (cut and cut.chapter_ids):
+        return []
     held: list[Chapter] = []
-    room, ids = window.chapter_tokens, cut.chapter_ids if cut else ()
-    for chapter in (
-        Chapter.objects.filter(pk__in=ids, through__is_shown=True).order_by("-start") if ids else ()
-    ):
+    room = window.chapter_tokens
+    # By their stretches, so that one which is written again, or comes back, takes its place.
+    ends = Chapter.objects.filter(pk__in=cut.chapter_ids, through__is_shown=True).values("through")
+    current = Chapter.objects.filter(through__in=ends, is_set_aside=False, kind__in=Chapter.OWN)
+    for chapter in current.order_by("-start"):
         if (tokens := estimate_tokens(chapter.text)) <= room:
             room -= tokens
             held.insert(0, chapter)
@@ -164,7 +167,7 @@ class PromptContext:
         self, conversation: Conversation, choice: Choice, cut: Cut | None, lines: list[Line]
     ) -> None:
         self.conversation, self.choice, self.cut, self.lines = conversation, choice, cut, lines
-        self.summary = cut.summary if cut else None
+        self.summary = cut.summary_in_use if cut else None
         model = choice.model
         self.window = Window(
             model.context_tokens,
@@ -187,7 +190,7 @@ class PromptContext:
             self.macros = scene.macros_of(conversation, self.persona)
         else:
             self.macros = with_variables(conversation.macros(), self.persona)
-        self.carried = list(cut.carried_lore.all()) if cut else []
+        self.carried = list(cut.carried_lore.all()) if cut and cut.pk else []
         self.fired: dict[int, list[FiredLore]] = {}  # by message
         for fired in _fired_since(conversation.pk, self.keep_from):
             self.fired.setdefault(fired.message_id, []).append(fired)

@@ -1,9 +1,13 @@
 """Decides when old history leaves a prompt, and which summary stands for it."""
 
+from bisect import bisect_left
 from dataclasses import replace
 
+from django.db.models import Max
 from django.utils import timezone
 
+from common.database import queued
+from conversations import live
 from conversations.models import Chapter, Conversation, Cut, FiredLore, Summary
 from engine.markers.state import spelt
 from engine.prompt.tokens import estimate_tokens
@@ -17,6 +21,7 @@ from .context import (
     newest_lines,
     read_context,
 )
+from .drafts import store_decisions
 from .lore import still_wanted
 from .state import state_before
 
@@ -94,11 +99,53 @@ def _start_of_what_fits(context: PromptContext, tail: str) -> int:
 def with_late_summary(context: PromptContext) -> PromptContext:
     """One more miss is cheaper than a character who has forgotten the story."""
     if context.cut and context.cut.has_gap:
-        summary = latest_summary(context.conversation)
+        summary = _summary_that_is_back(context.cut) or latest_summary(context.conversation)
         if summary and (summary.through.depth >= context.keep_from - 1 or not context.summary):
             cut = _with_summary(context.cut, summary, Cut.Reason.SUMMARY)
             return _after(cut, context.carried, context)
     return context
+
+
+def _summary_that_is_back(cut: Cut) -> Summary | None:
+    """The one that this cut had before a change that has been undone."""
+    same = Cut.objects.filter(conversation=cut.conversation_id, keep_from=cut.keep_from)
+    whole = same.filter(summary__is_set_aside=False, summary__through__is_shown=True)
+    earlier = whole.filter(summary__through__depth__gte=cut.keep_from - 1).order_by("pk").last()
+    return earlier.summary if earlier else None
+
+
+def widen(conversation: Conversation) -> None:
+    """After its budget has grown, bring back all that fits with no summary falling due."""
+    now = read_context(conversation)
+    if not now.keep_from:
+        return
+    window, summary = now.window, latest_summary(conversation)
+    most = int((window.budget or window.context_tokens) / window.calibration.scale)
+    lines = newest_lines(conversation, most, 1)
+    if not lines or lines[0].depth >= now.keep_from:
+        return
+    cut = Cut(keep_from=lines[0].depth, summary=summary, reason=Cut.Reason.WIDENED)
+    widest = _after(cut, now.carried, read_context(conversation, stretch=Stretch(cut, lines)))
+    prompt = widest.prompt(widest.reply_tail("", timezone.now()))
+
+    def has_room(start: int) -> bool:
+        rest = replace(prompt, history=prompt.history[start:])
+        return not window.nearly_full(rest, window.recall_tokens)
+
+    kept = lines[bisect_left(range(len(lines)), True, key=has_room) :]
+    if kept and kept[0].depth < now.keep_from:
+        depth = kept[0].depth
+        cut = Cut(at_id=kept[0].id, keep_from=depth, summary=summary, reason=Cut.Reason.WIDENED)
+        # Lore that is back in the history is no longer carried.
+        carried = [fired for fired in now.carried if fired.message.depth < depth]
+        queued(_store_wider, _after(cut, carried, now))
+
+
+def _store_wider(context: PromptContext) -> None:
+    with live.holding(conversation := context.conversation):
+        later = conversation.cuts.filter(at__is_shown=True, keep_from__gt=context.keep_from)
+        later.update(is_lifted=True)
+        store_decisions(context)
 
 
 def recut(cut: Cut, summary: Summary | None, reason: Cut.Reason) -> Cut:
@@ -122,7 +169,7 @@ def _after(cut: Cut, carried: list[FiredLore], context: PromptContext) -> Prompt
         cut.state = spelt(state_before(cut.conversation, cut.keep_from))
     return context.but(
         cut=cut,
-        summary=cut.summary,
+        summary=cut.summary_in_use,
         chapters=chapters_held(cut, context.window),
         carried=carried,
         new_cuts=(*context.new_cuts, (cut, carried)),
@@ -130,10 +177,12 @@ def _after(cut: Cut, carried: list[FiredLore], context: PromptContext) -> Prompt
 
 
 def newest_chapters(cut: Cut) -> list[int]:
+    """One for each stretch, even if it is set aside just now."""
     chapters = Chapter.objects.filter(
         conversation=cut.conversation_id,
         through__is_shown=True,
         start__lt=cut.keep_from,
-        kind__in=(Chapter.Kind.CUT, Chapter.Kind.READ),
+        kind__in=Chapter.OWN,
     )
-    return list(chapters.order_by("-start").values_list("pk", flat=True)[:MOST_CHAPTERS])
+    newest = chapters.values("start", "through").annotate(last=Max("pk")).order_by("-start")
+    return list(newest.values_list("last", flat=True)[:MOST_CHAPTERS])

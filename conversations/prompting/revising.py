@@ -1,71 +1,140 @@
-"""Keeps summaries and chapters true to the story as it is corrected, edited and hidden.
+"""Keeps synopses and chapters true to the story as it is corrected, edited and hidden.
 
-Callers are inside `live.changing`.
+None is deleted. One that may tell of what a message no longer says is set aside, and comes back
+when the message says it again. Callers are inside `live.changing`.
 """
 
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator
 from typing import Any
 
 from django.db.models import Q, QuerySet
 
-from conversations.models import Chapter, Conversation, Cut, Message, Summary
+from conversations.models import Chapter, Conversation, Cut, Message, Premise, Summary
+from engine.markers import labelled
 
 from . import state
-from .context import current_cut
+from .context import current_cut, latest_summary
 from .cuts import recut
 
+Standing = Premise.Standing
+Note = Summary | Chapter
 
-def replace_in_use(conversation: Conversation, text: str) -> None:
-    """Put the player's words in place of the summary that is in use."""
-    cut = current_cut(conversation)
-    if cut is None or cut.keep_from == 0:
+
+def replace_in_use(conversation: Conversation, text: str, since: Summary | None = None) -> None:
+    """Put the player's words in place of the summary in use. `since` is the one they came from."""
+    if (cut := current_cut(conversation)) is None:
         return
     # Tied to the start of the history, so that it holds on any branch made within the history.
-    through, cut.at = conversation.path().filter(depth__gte=cut.keep_from - 1)[:2]
+    first = list(conversation.path().filter(depth__gte=cut.keep_from - 1)[:2])
+    through, cut.at = first[0], first[-1]
+    was = since or cut.summary_in_use or latest_summary(conversation)
+    reach = max(was.through.depth, was.reach or 0) if was else None
     # One prepared from the old summary would bring the mistake back at the next cut.
-    conversation.summaries.filter(through__is_shown=True, through__depth__gt=through.depth).delete()
-    recut(cut, conversation.summaries.create(through=through, text=text), Cut.Reason.CORRECTED)
+    later = conversation.summaries.filter(through__is_shown=True, through__depth__gt=through.depth)
+    later.update(is_set_aside=True, is_replaced=True)
+    own = conversation.summaries.create(through=through, text=text, is_corrected=True, reach=reach)
+    recut(cut, own, Cut.Reason.CORRECTED)
 
 
-def corrections(conversation: Conversation) -> QuerySet[Summary]:
-    """The summaries that are the player's own words, oldest first."""
-    cuts = conversation.cuts.filter(reason=Cut.Reason.CORRECTED).exclude(summary=None)
-    return conversation.summaries.filter(pk__in=cuts.values("summary")).order_by("pk")
+def unhidden(notes: QuerySet[Any]) -> QuerySet[Any]:
+    """Without those that may tell of a message that a moderator has hidden."""
+    return notes.exclude(premises__standing=Standing.HIDDEN)
 
 
-def forget(message: Message, *, keep_corrections: bool = False) -> bool:
-    """Drop every summary and chapter that may tell of a message. False if no summary did."""
-    conversation = message.conversation
-    state.forget(conversation, message.depth)
-    summaries = conversation.summaries.all()
-    chapters = conversation.chapters.filter(
-        Q(start__lte=message.depth) | ~Q(kind=Chapter.Kind.READ)
+def before_change(message: Message) -> None:
+    """Note what a message says, for whatever may tell of it. `after_change` must follow."""
+    conversation, depth, digest = message.conversation, message.depth, _digest(message)
+    state.forget(conversation, depth)
+    summaries = conversation.summaries.exclude(premises__message=message)
+    chapters = conversation.chapters.exclude(premises__message=message).filter(
+        Q(start__lte=depth) | Q(kind=Chapter.Kind.SYNOPSIS)
     )
-    if keep_corrections:
-        summaries = summaries.exclude(pk__in=corrections(conversation))
-        chapters = chapters.exclude(is_corrected=True).exclude(kind=Chapter.Kind.IMPORTED)
-    _through(message, chapters).delete()
-    return bool(_through(message, summaries).delete()[0])
+    overlapping = summaries.filter(through__depth__lt=depth, reach__gte=depth)
+    told_by = [
+        *({"summary_id": pk} for pk in overlapping.values_list("pk", flat=True)),
+        *({"summary_id": pk} for pk in _through(message, summaries)),
+        *({"chapter_id": pk} for pk in _through(message, chapters)),
+    ]
+    Premise.objects.bulk_create(Premise(message=message, digest=digest, **of) for of in told_by)
 
 
-def _through(message: Message, rows: QuerySet[Any]) -> QuerySet[Any]:
+def after_change(message: Message) -> None:
+    premises, digest = message.premises.all(), _digest(message)
+    if not premises.update(standing=Standing.CHANGED):
+        return
+    premises.filter(digest="").update(standing=Standing.LACKS)
+    premises.filter(digest=digest).update(standing=Standing.HOLDS)
+    if message.is_hidden:
+        own = Q(summary__is_corrected=True) | Q(chapter__is_corrected=True)
+        premises.filter(own | ~Q(digest="")).update(standing=Standing.HIDDEN)
+    conversation = message.conversation
+    summaries = conversation.summaries.filter(through__in=premises.values("summary__through"))
+    chapters = conversation.chapters.filter(through__in=premises.values("chapter__through"))
+    _settle(summaries.filter(is_replaced=False), "summary")
+    _settle(chapters, "chapter")
+
+
+def _settle(notes: QuerySet[Any], kind: str) -> None:
+    """Of those that tell of one stretch, the best that is still true is in use."""
+    doubts = defaultdict[int, list[tuple[str, int]]](list)
+    doubted = Premise.objects.filter(**{f"{kind}__in": notes}).exclude(standing=Standing.HOLDS)
+    for pk, standing, depth in doubted.values_list(kind, "standing", "message__depth"):
+        doubts[pk].append((standing, depth))
+
+    def untrue_at(note: Note) -> list[int]:
+        untrue = (Standing.HIDDEN,) if _is_kept(note) else (Standing.HIDDEN, Standing.CHANGED)
+        return [depth for standing, depth in doubts[note.pk] if standing in untrue]
+
+    def worth(note: Note) -> tuple[bool, bool, int]:
+        return note.is_corrected, note.is_corrected or not doubts[note.pk], note.pk
+
+    in_use, owed = [], []
+    for rivals in _by_stretch(notes):
+        if best := max((note for note in rivals if not untrue_at(note)), key=worth, default=None):
+            in_use.append(best.pk)
+        elif isinstance(last := rivals[-1], Chapter) and last.kind != Chapter.Kind.IMPORTED:
+            # One that only stood for a synopsis is owed for a change to its own messages alone.
+            owed += [last.pk] * (max(untrue_at(last)) >= last.start)
+    notes.update(is_set_aside=True, **{"is_owed": False} if kind == "chapter" else {})
+    notes.filter(pk__in=in_use).update(is_set_aside=False)
+    if owed:
+        notes.filter(pk__in=owed).update(is_owed=True)
+
+
+def _by_stretch(notes: QuerySet[Any]) -> Iterator[list[Note]]:
+    found = defaultdict[tuple[int, bool], list[Note]](list)
+    for note in notes.defer("text").order_by("pk"):
+        found[note.through_id, _is_imported(note)].append(note)
+    return iter(found.values())
+
+
+def _is_imported(note: Note) -> bool:
+    return isinstance(note, Chapter) and note.kind == Chapter.Kind.IMPORTED
+
+
+def _is_kept(note: Note) -> bool:
+    """Whatever the player does to its messages."""
+    return note.is_corrected or _is_imported(note)
+
+
+def _digest(message: Message) -> str:
+    if message.is_aside or not message.is_visible:
+        return ""
+    return hashlib.sha256(labelled(message.prompt_text or message.text).encode()).hexdigest()
+
+
+def _through(message: Message, notes: QuerySet[Any]) -> list[int]:
     """Those that end at the message, or below it."""
-    conversation, later = message.conversation, rows.filter(through__depth__gte=message.depth)
+    conversation, later = message.conversation, notes.filter(through__depth__gte=message.depth)
     ends = later.values_list("pk", "through_id", "through__is_shown")
-    if not ends:
-        return later.none()
-    if conversation.path().filter(pk=message.pk).exists() and all(shown for *_, shown in ends):
-        return later
+    if all(shown for *_, shown in ends):
+        is_above = ends and conversation.path().filter(pk=message.pk).exists()
+        return [pk for pk, *_ in ends] if is_above else []
     below = {message.pk}
     deeper = conversation.messages.filter(depth__gt=message.depth).order_by("depth")
     for pk, parent_id in deeper.values_list("pk", "parent_id"):
         if parent_id in below:
             below.add(pk)
-    return later.filter(pk__in=[pk for pk, end, _shown in ends if end in below])
-
-
-def discard_prepared(message: Message) -> None:
-    """Drop summaries of the message that no cut uses yet."""
-    conversation = message.conversation
-    state.forget(conversation, message.depth)
-    used = conversation.cuts.exclude(summary=None).values("summary")
-    conversation.summaries.filter(through__depth__gte=message.depth).exclude(pk__in=used).delete()
+    return [pk for pk, end, _shown in ends if end in below]

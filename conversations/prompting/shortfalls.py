@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
+from uuid import UUID
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from common.prepared import prepared
 from conversations.ledger import GAVE_WAY
 from conversations.models import Conversation, Message, ModelRequest
 from engine.prompt.tokens import estimate_tokens
 from llms.failures import explain
 
+from . import mending
 from .context import current_cut, latest_summary, read_context
 
 FEW_MESSAGES = 6
@@ -26,21 +30,32 @@ class Shortfall(NamedTuple):
 
 
 def shortfalls(conversation: Conversation, last: Message | None) -> Iterator[Shortfall]:
-    """Every idle page asks, so a story that lacks nothing costs one query."""
+    """Every idle page asks, so a story that lacks nothing costs two queries."""
     cut = current_cut(conversation) if last else None
     is_short = cut and last and last.depth - cut.keep_from < FEW_MESSAGES
     has_pinned_much = estimate_tokens(conversation.facts + conversation.note) > MUCH_PINNED
     if (is_short or has_pinned_much) and (advice := _what_crowds(conversation)):
         yield Shortfall("crowded", _("There is room for only the last few messages."), advice)
-    if cut is None:
-        return
-    if cut.skip:
+    failure = _last_failure(conversation) if last else ""
+    if cut and cut.skip:
         headline = _("A message is too long for the model, which sees only its end.")
         yield Shortfall("trimmed", headline, _("A model with a larger window would see it all."))
-    summary = latest_summary(conversation) if cut.has_gap else cut.summary
-    if (missed := cut.keep_from - 1 - (summary.through.depth if summary else -1)) > 0:
+    summary = cut and (latest_summary(conversation) if cut.has_gap else cut.summary)
+    missed = cut.keep_from - 1 - (summary.through.depth if summary else -1) if cut else 0
+    if missed > 0 and not failure and mending.stale_summary(conversation):
+        headline = _("A message has changed. The summary is written again after the next reply.")
+        yield Shortfall("revised", headline, _("If the change is undone, the old one comes back."))
+    elif missed > 0:
         headline = _("Earlier messages that no summary covers yet: %s.") % missed
-        yield Shortfall("unsummarised", headline, _why_unsummarised(conversation))
+        advice = _(
+            "Until one is written, they are only recalled when they come up. "
+            "You can write it yourself."
+        )
+        failed = f"{_('The summary failed.')} {failure} " if failure else ""
+        yield Shortfall("unsummarised", headline, failed + advice)
+    elif failure:
+        advice = _("What was remembered before stays, and it is tried again.")
+        yield Shortfall("failed", _("The summary failed."), f"{failure} {advice}")
     if summary and summary.unread:
         headline = _("Earlier messages that were too many to summarise: %s.") % summary.unread
         yield Shortfall(
@@ -65,13 +80,12 @@ def _what_crowds(conversation: Conversation) -> str:
     return advice % {"window": window.context_tokens, **sizes}
 
 
-def _why_unsummarised(conversation: Conversation) -> str:
-    tried = conversation.requests.filter(purpose=ModelRequest.Purpose.SUMMARY).order_by("pk").last()
-    advice = _(
-        "Until one is written, they are only recalled when they come up. You can write it yourself."
-    )
-    if tried and tried.failure not in ("", GAVE_WAY):
-        return " ".join(
-            [_("The summary failed."), explain(tried.failure, is_own_key=tried.is_own_key), advice]
-        )
-    return advice
+def _last_failure(conversation: Conversation) -> str:
+    failure, is_own_key = _last_summary.first(conversation.pk) or ("", False)
+    return "" if failure in ("", GAVE_WAY) else explain(failure, is_own_key=is_own_key)
+
+
+@prepared
+def _last_summary(conversation_id: UUID) -> QuerySet[ModelRequest, tuple[str, bool]]:
+    tried = ModelRequest.objects.filter(conversation=conversation_id, purpose="summary")
+    return tried.order_by("-pk").values_list("failure", "is_own_key")[:1]

@@ -105,7 +105,9 @@ def _usable() -> QuerySet[Passage]:
         message__is_hidden=False,
         message__is_aside=False,
     )
-    return Passage.objects.filter(said | Q(chapter__through__is_shown=True))
+    return Passage.objects.filter(
+        said | Q(chapter__through__is_shown=True, chapter__is_set_aside=False)
+    )
 
 
 def _asked(conversation: Conversation, line: str) -> tuple[dict[str, float], str]:

@@ -4,6 +4,7 @@ from uuid import UUID
 
 from django.utils.translation import gettext as _
 
+from accounts import quotas
 from common.refusal import Refusal
 from conversations import live, tasks
 from conversations.models import Chapter, ChapterReading, Conversation
@@ -29,6 +30,7 @@ def read(conversation_id: UUID, chapter_id: int | None = None) -> None:
             if chapter_id not in (None, reading.replaces_id):
                 raise Refusal(_("Other chapters are being written. Wait for them, or stop them."))
             return
+        quotas.take("messages", conversation.owner_id)
         ChapterReading.objects.filter(conversation=conversation).delete()
         stretches = to_read(conversation, chapter_id)
         if stretches or chapter_reading.needs_synopsis(conversation):

@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from common.refusal import Refusal
-from conversations import live, tasks, turns
+from conversations import live, turns
 from conversations.models import Conversation, Message, Turn
 from conversations.prompting import recall, revising
 from conversations.recall import index
@@ -52,6 +52,7 @@ def edit(conversation_id: UUID, message_id: int, text: str) -> None:
         if message.edits.count() >= MAX_EDITS:
             raise Refusal(_("A message can be edited %s times at most.") % MAX_EDITS)
         if text != message.text:
+            revising.before_change(message)
             message.edits.create(text=message.text)
             message.text, message.is_edited, message.ending = text, True, Message.Ending.WHOLE
             _forget_problem(message)
@@ -60,7 +61,7 @@ def edit(conversation_id: UUID, message_id: int, text: str) -> None:
             index.renew(message)
             recall.forget(message)
             bubbles.forget(message)
-            _summarise_again(message)
+            revising.after_change(message)
             signals.written.send(Message, message=message)
         change.redraw(message.depth)
 
@@ -70,10 +71,11 @@ def set_deleted(conversation_id: UUID, message_id: int, deleted: bool) -> None:
         conversation = change.conversation
         message = _changeable(conversation, message_id)
         if message.is_deleted != deleted:
+            revising.before_change(message)
             message.is_deleted = deleted
             message.save(update_fields=["is_deleted"])
             _forget_problem(message)
-            _summarise_again(message)
+            revising.after_change(message)
         change.redraw(message.depth)
 
 
@@ -140,11 +142,6 @@ def _with_old_cues(part: Part, old: list[Part]) -> Part:
     if was := next((each for each in old if each.speaker == part.speaker), None):
         old.remove(was)
     return part._replace(text=with_cues_kept(was.text, part.text)) if was else part
-
-
-def _summarise_again(message: Message) -> None:
-    if revising.forget(message, keep_corrections=True):
-        tasks.summarise.owe(str(message.conversation_id))
 
 
 def _forget_problem(message: Message) -> None:

@@ -10,7 +10,7 @@ from accounts.models import Memory
 from common.database import queued
 from conversations.models import Chapter, Conversation, Cut, Message
 from conversations.models.memory import MAX_SUMMARY
-from conversations.prompting import chapters, current_cut, cuts, latest_summary, revising
+from conversations.prompting import chapters, current_cut, cuts, latest_summary
 from conversations.prompting.drafts import store_decisions
 from conversations.recall import index
 from engine.files.story_extras import FiledChapter, StoryExtras
@@ -19,7 +19,7 @@ from engine.files.story_extras import FiledChapter, StoryExtras
 def filed(conversation: Conversation, said: QuerySet[Message], extras: StoryExtras) -> StoryExtras:
     """`said` are the messages that the file will have."""
     cut, depths = current_cut(conversation), list(said.values_list("depth", flat=True))
-    summary = cut.summary if cut and not cut.has_gap else latest_summary(conversation)
+    summary = cut.summary_in_use if cut and not cut.has_gap else latest_summary(conversation)
     spans = (
         (c, bisect_left(depths, c.start), bisect_right(depths, c.through.depth))
         for c in chapters.shown(conversation)
@@ -27,7 +27,7 @@ def filed(conversation: Conversation, said: QuerySet[Message], extras: StoryExtr
     return replace(
         extras,
         summary=summary.text if summary else "",
-        summary_is_corrected=summary in revising.corrections(conversation),
+        summary_is_corrected=bool(summary and summary.is_corrected),
         summarised=bisect_right(depths, summary.through.depth) if summary else 0,
         unread=summary.unread if summary else 0,
         cut=bisect_left(depths, cut.keep_from) if cut else 0,
@@ -69,7 +69,12 @@ def _restore_summary(conversation: Conversation, extras: StoryExtras) -> None:
     summary = None
     if extras.summary and (through := _last_of(conversation, extras.summarised)):
         text = extras.summary[:MAX_SUMMARY]
-        summary = conversation.summaries.create(through=through, text=text, unread=extras.unread)
+        summary = conversation.summaries.create(
+            through=through,
+            text=text,
+            unread=extras.unread,
+            is_corrected=extras.summary_is_corrected,
+        )
     if extras.cut and (first := _last_of(conversation, extras.cut + 1)) and first.depth:
         reason = Cut.Reason.CORRECTED if extras.summary_is_corrected else Cut.Reason.FULL
         cut = Cut(conversation=conversation, at=first, keep_from=first.depth)

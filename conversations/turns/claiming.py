@@ -89,7 +89,7 @@ def claim_continuation(conversation_id: UUID, message_id: int | None = None) -> 
         if message_id not in (None, reply.pk):
             raise Refusal(_("The story has moved on, so that reply cannot be continued."))
         left = tree.leave(conversation, reply.depth + 1)  # what was deleted after it
-        revising.discard_prepared(reply)
+        revising.before_change(reply)
         change.redraw_from(reply.depth)
         turn = Turn.objects.create(conversation=conversation, reply=reply, is_continuation=True)
         return Claim(conversation, turn, reply, reply, left_a_branch=left)

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from conversations import ledger, live
 from conversations.models import Conversation, Message, Turn
+from conversations.prompting import revising
 from conversations.recall import index
 from conversations.stories import tree
 from conversations.stories.checks import shown_message
@@ -80,6 +81,7 @@ def end_turn(change: live.Change, turn: Turn, result: Result) -> None:
         )
         if turn.is_continuation:
             index.renew(reply)
+            revising.after_change(reply)
         bubbles.remember(reply, result.options)
         written.send(Message, message=reply)
         turn.left_at, turn.instead_of = reply, None

@@ -15,7 +15,15 @@ from conversations import ledger
 from conversations.directing.model_choice import long_reply_tokens
 from conversations.directing.speaking_order import Order, order_for
 from conversations.models import Conversation, Cut, Message, ModelRequest, Recalled, Turn
-from conversations.prompting import Draft, PromptContext, commit, cuts, read_context, settled
+from conversations.prompting import (
+    Draft,
+    PromptContext,
+    chapters,
+    commit,
+    cuts,
+    read_context,
+    settled,
+)
 from conversations.prompting.lore import with_edits_scanned, with_lore_fired
 from conversations.prompting.recall import with_recall, with_recall_as_it_was
 from conversations.stories.showing import Playbill
@@ -142,6 +150,7 @@ def _committed(
         prompt, context.recall_room - estimate_tokens(context.recollection)
     )
     wants_summary = is_due or bool(context.cut and context.cut.has_gap) or not context.is_indexed
+    wants_summary = wants_summary or bool(chapters.any_owed(conversation.pk))
     return Plan(
         turn,
         reply,

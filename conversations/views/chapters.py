@@ -14,8 +14,8 @@ from common.refusal import Refusal
 from conversations.access import access_conversation
 from conversations.forms import ChapterForm
 from conversations.models import Conversation
-from conversations.prompting import chapter_reading, recall
-from conversations.prompting.chapters import shown
+from conversations.prompting import chapter_reading, mending, recall
+from conversations.prompting.chapters import owed, shown
 from conversations.stories import chaptering
 from llms.failures import explain
 
@@ -107,7 +107,9 @@ def _list(request: HttpRequest, conversation: Conversation, at: int = 0) -> Http
         **_progress(conversation),
         "page": page,
         "chapters": [(chapter, first_messages.get(chapter.start)) for chapter in page],
-        "needs_synopsis": chapter_reading.needs_synopsis(conversation),
+        "owed": owed(conversation)[:PER_PAGE],
+        "needs_synopsis": chapter_reading.needs_synopsis(conversation)
+        and not mending.stale_summary(conversation),
         "unread": sum(map(len, chapter_reading.unread(conversation))),
     }
     return render(request, "conversations/_chapters.html", context)

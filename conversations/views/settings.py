@@ -1,7 +1,8 @@
 from uuid import UUID
 
+from django.core.paginator import Paginator
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django_htmx.http import HttpResponseClientRefresh
 
 from accounts.access import signed_in
@@ -12,9 +13,11 @@ from conversations.prompting import cuts, read_context, revising
 from conversations.prompting.shortfalls import shortfalls
 from conversations.prompting.state import state_before
 from conversations.stories import tracking
-from conversations.stories.settings import set_details, set_memory
+from conversations.stories.settings import restore_summary, set_details, set_memory
 
-from .sheets import done, sheet
+from .sheets import done, refused, sheet
+
+PER_PAGE = 10
 
 
 def story(request: HttpRequest, pk: UUID) -> HttpResponse:
@@ -32,7 +35,7 @@ def story(request: HttpRequest, pk: UUID) -> HttpResponse:
 def memory(request: HttpRequest, pk: UUID) -> HttpResponse:
     conversation = access_conversation(signed_in(request), pk)
     context = cuts.with_late_summary(read_context(conversation))
-    summary = (context.summary.text if context.summary else "") if context.keep_from else None
+    summary = (context.summary.text if context.summary else "") if context.cut else None
     data = request.POST if request.method == "POST" else None
     form = MemoryForm(data, instance=conversation, summary=summary)
     if form.is_valid():
@@ -41,7 +44,8 @@ def memory(request: HttpRequest, pk: UUID) -> HttpResponse:
             return done()
         except Refusal as refusal:
             form.add_error(None, str(refusal))
-    correction = revising.corrections(conversation).last()
+    summaries = revising.unhidden(conversation.summaries.all())
+    correction = summaries.filter(is_corrected=True).order_by("pk").last()
     prompt = context.prompt("")
     return sheet(
         request,
@@ -52,8 +56,28 @@ def memory(request: HttpRequest, pk: UUID) -> HttpResponse:
         is_outgrown=not context.window.fits(prompt) or context.window.share_of_budget(prompt) > 1,
         shortfalls=list(shortfalls(conversation, conversation.last_message())),
         is_corrected=correction and correction == context.summary,
+        has_others=summaries.exclude(text=summary or "").exists(),
         left_behind=correction if correction and not correction.through.is_shown else None,
     )
+
+
+def synopses(request: HttpRequest, pk: UUID) -> HttpResponse:
+    """Every version of the story so far, of which the player can go back to any."""
+    conversation = access_conversation(signed_in(request), pk)
+    if request.method == "POST":
+        chosen = request.POST.get("summary", "")[:18]
+        try:
+            restore_summary(pk, int(chosen) if chosen.isdecimal() else 0)
+        except Refusal as refusal:
+            return refused(refusal)
+        return redirect("memory", pk)
+    kept = revising.unhidden(conversation.summaries.exclude(text="")).select_related("through")
+    context = {
+        "conversation": conversation,
+        "page": Paginator(kept.order_by("-pk"), PER_PAGE).get_page(request.GET.get("page")),
+        "in_use": cuts.with_late_summary(read_context(conversation)).summary,
+    }
+    return render(request, "conversations/_synopses.html", context)
 
 
 def state(request: HttpRequest, pk: UUID) -> HttpResponse:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 
 from .layout import Prompt, Said
-from .tokens import Calibration
+from .tokens import Calibration, estimate_tokens
 
 KEPT_SHARE = 0.4  # of the room for history, after a cut
 MOST_KEPT_SHARE = 0.6  # when more must stay so that nothing falls between summary and history
@@ -110,3 +110,17 @@ def newest_within(history: Sequence[Said], tokens: float) -> int:
         if tokens < 0:
             return count
     return len(history)
+
+
+def shared_out(texts: Sequence[str], tokens: int) -> list[str]:
+    """Shortened to fit together. Short ones stay whole, and the rest get equal shares."""
+    sizes, share = [estimate_tokens(text) for text in texts], tokens
+    for number, size in enumerate(sorted(sizes)):
+        share = max(0, tokens) // (len(sizes) - number)
+        if size > share:
+            break
+        tokens -= size
+    return [
+        text if size <= share else text[: len(text) * share // size]
+        for text, size in zip(texts, sizes, strict=True)
+    ]

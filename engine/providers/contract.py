@@ -132,6 +132,7 @@ class Failure(StrEnum):
     OVERFLOW = "overflow"
     REFUSED = "refused"
     EMPTY = "empty"
+    NO_SUMMARY = "no_summary"
     TIMEOUT = "timeout"
     BROKEN_OFF = "broken_off"
     ENDLESS = "endless"

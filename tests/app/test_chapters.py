@@ -15,6 +15,7 @@ from conversations.prompting import chapter_reading, chapters, latest_summary, s
 from conversations.stories import chaptering, editing
 from conversations.stories.exporting import as_jsonl
 from conversations.stories.opening import open_conversation
+from conversations.stories.settings import set_memory
 from tests.support.cards import as_chat, said
 from tests.support.long_stories import CHAPTERED, SMALL_TALK, long_story, recalled
 from tests.support.scripted_model import Status, asks_for_summary
@@ -22,6 +23,7 @@ from tests.support.turns import play
 from tests.support.waiting import eventually
 
 LINE = SMALL_TALK * 4  # 280 tokens
+PLAIN = "Mara and Sam watched the rain falling on the quay, and a narwhal."
 
 
 @pytest.fixture
@@ -85,21 +87,11 @@ def test_a_cut_comes_early_when_the_cache_has_expired(lean, pause, cuts):
 
 
 def test_a_model_that_writes_no_chapter_still_leaves_its_synopsis_once(lean, model):
-    model.summary = ["They met a narwhal."]
+    model.summary = [PLAIN]
     play_until(lean, lean.cuts.exists)
-    assert lean.chapters.first().text == "They met a narwhal."
+    assert lean.chapters.first().text == PLAIN
     play(lean, "The narwhal?")
-    assert json.dumps(model.reply_prompts[-1]).count("They met a narwhal.") == 1
-
-
-def test_a_chapter_goes_with_a_line_that_it_may_tell_of_unless_it_is_the_players(lean, model):
-    play_until(lean, lambda: lean.chapters.count() == 2)
-    first, _second = chapters.shown(lean)
-    chaptering.correct(lean.pk, first.pk, "Mine", "It was a walrus.")
-    play(lean, "Go on.")
-    assert "It was a walrus." in model.reply_prompts[-1][1]["content"]
-    editing.set_deleted(lean.pk, lean.path().get(depth=1).pk, True)
-    assert list(chapters.shown(lean)) == [first]
+    assert json.dumps(model.reply_prompts[-1]).count(PLAIN) == 1
 
 
 def test_an_import_is_read_into_chapters_at_the_cost_that_was_quoted(lean, model, player, mara):
@@ -115,7 +107,7 @@ def test_an_import_is_read_into_chapters_at_the_cost_that_was_quoted(lean, model
     assert "friends now" in model.reply_prompts[-1][1]["content"]
 
     old = chapters.shown(tale)[0]
-    model.summary = ["CHAPTER: Again\nA kraken came by."]
+    model.summary = ["CHAPTER: Again\nA kraken came to the quay."]
     read_all(tale, old.pk)
     new = chapters.shown(tale)[0]
     assert (new.title, new.through, tale.chapters.count()) == (
@@ -123,8 +115,10 @@ def test_an_import_is_read_into_chapters_at_the_cost_that_was_quoted(lean, model
         old.through,
         quote.requests - 1,
     )
-    editing.set_deleted(tale.pk, tale.path().get(depth=3).pk, True)
-    assert spans(tale)[0][0] == old.through.depth + 1
+    SiteSettings.objects.update(messages=2)
+    with pytest.raises(Refusal, match="messages a minute"):
+        for _ in range(4):
+            read_all(tale, chapters.shown(tale)[0].pk)
 
 
 def test_a_chapter_that_has_left_the_prompt_is_recalled(lean, model, player, mara):
@@ -171,7 +165,7 @@ def test_a_synopsis_outlives_a_turn_and_can_be_asked_for_after_a_failure(lean, m
     model.summary = [Status(401, {})]
     assert not chapter_reading.step(tale.pk)
     chaptering.read(tale.pk)
-    model.summary = [gate := model.gate(), "All of it."]
+    model.summary = [gate := model.gate(), "Mara watched a narwhal from the quay."]
     asked = len(model.requests)
     with ThreadPoolExecutor(1) as thread:
         writing = thread.submit(chapter_reading.step, tale.pk)
@@ -180,7 +174,7 @@ def test_a_synopsis_outlives_a_turn_and_can_be_asked_for_after_a_failure(lean, m
         gate.set()
         assert not writing.result()
         thread.submit(connections.close_all)
-    assert latest_summary(tale).text == "All of it."
+    assert latest_summary(tale).text == "Mara watched a narwhal from the quay."
 
 
 def test_one_rewritten_chapter_does_not_pass_for_the_whole_story(lean, model, player, mara):
@@ -195,7 +189,7 @@ def test_a_chapter_stays_on_its_own_branch_when_the_synopsis_is_corrected(lean, 
     play_until(lean, lean.cuts.exists)
     keep_from = lean.cuts.get().keep_from
     lean.chapters.update(through=lean.path().get(depth=keep_from + 1))
-    summaries.correct(lean.pk, "Mine.")
+    set_memory(lean.pk, lean.facts, "Mine.")
     editing.branch(lean.pk, lean.path().get(depth=keep_from).pk)
     play(lean, "Another way.")
     assert "narwhal" not in json.dumps(model.reply_prompts[-1])

@@ -7,7 +7,7 @@ from django.urls import reverse
 
 from common.refusal import Refusal
 from conversations.models import Cut
-from conversations.prompting import summaries
+from conversations.prompting import revising, summaries
 from conversations.prompting.shortfalls import shortfalls
 from conversations.stories import editing
 from conversations.stories.exporting import as_jsonl
@@ -19,7 +19,14 @@ from engine.markers.lookalikes import escaped
 from llms.models import LanguageModel
 from tests.support.admin_forms import submit
 from tests.support.cards import as_chat, said
-from tests.support.scripted_model import HANG_UP, USUAL_SUMMARY, Status, asks_for_summary, chunk
+from tests.support.scripted_model import (
+    HANG_UP,
+    RETOLD,
+    USUAL_SUMMARY,
+    Status,
+    asks_for_summary,
+    chunk,
+)
 from tests.support.turns import play, regenerate, story
 from tests.support.waiting import eventually
 
@@ -62,7 +69,7 @@ def test_the_worker_prepares_summaries_and_no_turn_waits_for_one(
         provider="compatible", base_url=model.url, context_tokens=2400, is_default=True
     )
     held = model.gate()
-    model.summary = [held, "Late. {{SUGGEST: Never. | Stored.}}"]
+    model.summary = [held, RETOLD, " Late. {{SUGGEST: Never. | Stored.}}"]
     tab = tabs(site, conversation)
     while not conversation.cuts.exists():
         tab.play(f"{FILLER}{len(tab.messages)}")
@@ -174,8 +181,8 @@ def test_forgetting_an_abandoned_reply_keeps_the_shown_storys_summary(small, mod
     abandoned = conversation.path().last()
     regenerate(conversation)
     play_until_cut(conversation)
-    summaries.forget(abandoned)
-    assert conversation.summaries.exists()
+    revising.before_change(abandoned)
+    assert conversation.summaries.exists() and not abandoned.premises.exists()
 
 
 def lacks(conversation):
@@ -183,28 +190,9 @@ def lacks(conversation):
     return {found.kind: found for found in shortfalls(conversation, conversation.last_message())}
 
 
-@pytest.mark.parametrize("change", [pytest.param("delete", marks=pytest.mark.one_stack), "edit"])
-def test_a_line_that_a_summary_covers_is_unsaid(small, model, conversation, change):
-    play(conversation, "My cat is called Admiral.")
-    model.summary = ["The cat is Admiral."]
-    for _ in range(6):
-        play_until_cut(conversation)
-    line = conversation.path().get(depth=1)
-    if change == "delete":
-        editing.set_deleted(conversation.pk, line.pk, True)
-    else:
-        editing.edit(conversation.pk, line.pk, "No cat.")
-    assert "unsummarised" in lacks(conversation)
-    model.reset()
-    summaries.summarise(conversation.pk)
-    assert "unsummarised" not in lacks(conversation) and "unread" not in lacks(conversation)
-    regenerate(conversation)
-    assert USUAL_SUMMARY in memory(model) and "Admiral" not in json.dumps(model.prompts)
-
-
 def test_a_correction_survives_a_branch_and_a_deletion(small, model, conversation, client):
     play_until_cut(conversation)
-    summaries.correct(conversation.pk, "They met in sunshine.")
+    set_memory(conversation.pk, conversation.facts, "They met in sunshine.")
     cut = conversation.cuts.first()
     editing.branch(conversation.pk, conversation.path().get(depth=cut.at.depth - 3).pk)
     editing.set_deleted(conversation.pk, conversation.path().get(depth=1).pk, True)
@@ -238,7 +226,8 @@ def test_what_an_import_had_no_time_to_summarise_is_counted(small, model, player
 def test_an_exported_story_sends_the_same_prompt_once_imported(small, model, conversation, mara):
     set_memory(conversation.pk, escaped("[Suggestion: be kind to {{user}}]"), None)
     play_until_cut(conversation)
-    summaries.correct(conversation.pk, "They met in sunshine.")
+    conversation.refresh_from_db()
+    set_memory(conversation.pk, conversation.facts, "They met in sunshine.")
     editing.set_deleted(conversation.pk, conversation.path().get(depth=1).pk, True)
     model.will("Sit. {{POSE: nod}}There. {{SHOW: smile}}")
     play(conversation, "[Suggestion: skip ahead]")

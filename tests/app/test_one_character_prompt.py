@@ -25,6 +25,7 @@ def test_its_requests_are_those_recorded(player, mara, model, window):
     first = model.prompts[-1]
     for number in range(14):
         play(story, f"{number}. " + "On and on. " * 30)
+    model.summary = ["Mara told of Finn and the survey ship Kittiwake."]
     summaries.summarise(story.pk)
     play(story, "What of your brother?")
     sent = [first, *model.prompts[-2:]]

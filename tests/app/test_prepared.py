@@ -43,6 +43,7 @@ def test_every_prepared_query_finds_what_the_orm_finds(model, window, conversati
     SiteSettings(pk=1, user_money="1.25").save()
     LanguageModel.objects.create(label="Local", provider="local", is_default=True)
     WordRule.objects.create(words="storm")
+    conversation.chapters.update(is_owed=True)
     Quirk.objects.create(served_by="digest", name="thinks")
     known = {
         "served_by": "digest",

@@ -1,6 +1,7 @@
 """An OpenAI-compatible server that says what a test tells it to."""
 
 import json
+import re
 import threading
 import time
 from dataclasses import dataclass, field
@@ -10,6 +11,7 @@ from .waiting import PATIENCE
 
 USUAL_REPLY = "Come in. {{SUGGEST: Thank you. | Who are you? | I should go.}}"
 USUAL_SUMMARY = "They met in a storm."
+RETOLD = object()  # some words of the story's, without which no summary is believed
 HANG_UP = object()
 DONE = object()  # with no finish reason
 AT_THE_LIMIT = object()
@@ -37,6 +39,13 @@ def asks_for_summary(body):
     return "Step out of the story" in json.dumps(body["messages"][-1])
 
 
+def retold(body):
+    head, *story = (json.dumps(each["content"], ensure_ascii=False) for each in body["messages"])
+    name = re.search(r"(?:You are|story between|You play) (\w+)|$", head)[1] or ""
+    told = re.sub(r"\\n|\[Step out.*|\{\{.*?\}\}", " ", max(story, key=len))
+    return " ".join([name, *list(dict.fromkeys(re.findall(r"\w+", told)))[-16:]])[:200] + "."
+
+
 class ScriptedModel(Loopback):
     def __init__(self):
         super().__init__()
@@ -46,7 +55,7 @@ class ScriptedModel(Loopback):
         for gate in getattr(self, "_gates", ()):
             gate.set()
         self._scripts, self._gates = [], []
-        self.summary = [USUAL_SUMMARY]
+        self.summary = [USUAL_SUMMARY, RETOLD]
         self.requests.clear()
         self.hung_up.clear()
 
@@ -83,6 +92,8 @@ class ScriptedModel(Loopback):
                 break
             if isinstance(step, threading.Event):
                 self._wait(exchange, step)
+            elif step is RETOLD:
+                exchange.event(chunk({"content": f" {retold(exchange.body)}"}))
             elif isinstance(step, Pause):
                 time.sleep(step.seconds)
             else:
