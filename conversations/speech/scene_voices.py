@@ -11,7 +11,10 @@ from .speaker import Voices
 
 
 def scene_voices(story: Conversation) -> Voices:
-    everyone = list(Voice.objects.order_by("-is_narrator", "pk"))
+    voices = list(Voice.objects.order_by("-is_narrator", "pk"))
+    # Text goes to another server only for what an admin has offered its voice for.
+    everyone = [voice for voice in voices if voice.is_narrator or not voice.speech_engine.is_remote]
+    castable = [voice for voice in voices if voice.suits or voice in everyone]
     language = story.character.language
     members = [(member, member.character) for member in story.company if member.character]
     own = {member.name: member.voice or character.voice for member, character in members}
@@ -19,7 +22,7 @@ def scene_voices(story: Conversation) -> Voices:
     uncast = [(m, c, fitting_voice(c)) for m, c in members if own[m.name] is None]
     # Those whom any voice would suit choose last.
     for member, character, usual in sorted(uncast, key=lambda each: each[2] is None):
-        alike = (v for v in everyone if usual is None or v.suits == usual.suits)
+        alike = (v for v in castable if usual is None or v.suits == usual.suits)
         free = (v for v in (usual, *alike) if v and v.speaks(character.language))
         own[member.name] = next((voice for voice in free if voice not in taken), usual)
         taken.add(own[member.name])

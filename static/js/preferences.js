@@ -1,6 +1,6 @@
 // What this browser remembers: how the player likes to listen, and unsent drafts.
 
-const DEFAULTS = { muted: false, actions: true, speed: 1, volume: 1, review: true };
+const DEFAULTS = { muted: false, actions: true, speed: 1, volume: 1, review: true, online: false };
 
 export function recall(key, fallback) {
   try {

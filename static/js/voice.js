@@ -174,11 +174,11 @@ function applyPreferences() {
 }
 
 function speakInBrowser({ text, language }, signal, started) {
-  // Silence is better than a voice of the wrong language. One on the device is preferred.
+  // Silence is better than a voice of the wrong language. An online one is sent the text.
   const voices = (window.speechSynthesis?.getVoices() ?? []).filter((voice) =>
     voice.lang.toLowerCase().startsWith(language),
   );
-  const voice = voices.find((candidate) => candidate.localService) ?? voices[0];
+  const voice = voices.find((candidate) => candidate.localService) ?? (preferences.online ? voices[0] : null);
   if (!voice) return void document.dispatchEvent(new CustomEvent("voice:missing"));
   return new Promise((done) => {
     const utterance = new SpeechSynthesisUtterance(text);

@@ -370,6 +370,23 @@ def test_voices_are_shared_out_so_that_none_sounds_like_another(player, scene):
     assert voice("Tobin") == "Bob"
 
 
+def test_a_servers_voice_is_sent_only_what_it_was_offered_for(player, scene):
+    def is_heard(speaker, is_action=False):
+        voices = voices_of(get_conversation(scene.pk)).for_part(speaker)
+        return voices.for_sentence(Sentence("Hello.", is_action), "en") == remote
+
+    remote = Voice.objects.create(name="Far", engine="elevenlabs", voice_id="far")
+    casting.invite(scene.pk, private(player, "Orla", description="A sailor."))
+    Character.objects.filter(owner=player).update(voice=None, personality="", scenario="")
+    assert not any([*map(is_heard, ("Orla", "Narrator", "Cook")), is_heard("Mara", True)])
+    Voice.objects.filter(pk=remote.pk).update(suits="women")
+    assert is_heard("Orla") and not is_heard("Narrator")
+    casting.set_voice(scene.pk, 2, Voice.objects.get(name="John"))
+    assert not is_heard("Mara", True)
+    Voice.objects.filter(pk=remote.pk).update(is_narrator=True)
+    assert is_heard("Narrator")
+
+
 def test_cards_that_suggest_no_voice_still_get_one_each(player, mara):
     story = open_scene(player, [private(player, name, description="A sailor.") for name in "AB"])
     Character.objects.filter(owner=player).update(voice=None, personality="", scenario="")
