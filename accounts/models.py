@@ -134,7 +134,7 @@ class SiteSettings(models.Model):
         help_text=_("For hosted providers. They pay, and quotas of money do not count it."),
     )
     only_reported = models.BooleanField(
-        _("moderators see only reported conversations"), default=False
+        _("moderators see only reported conversations"), default=True
     )
     memory = models.CharField(
         _("memory of new stories"),
