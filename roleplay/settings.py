@@ -41,9 +41,9 @@ if SITE_URL.startswith("https:"):
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
     SECURE_SSL_REDIRECT = True
     SECURE_REDIRECT_EXEMPT = ["^(healthz|livez|metrics)$"]
-    # Thirty days is too short for browsers' preload lists, so nothing here is irreversible.
     SECURE_HSTS_SECONDS = 30 * 24 * 3600
-    SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = True
+    # They ask for HSTS on subdomains, which may be other people's sites.
+    SILENCED_SYSTEM_CHECKS = ["security.W005", "security.W021"]
 # How many proxies stand in front, so that sign-in is throttled by the player's address.
 ALLAUTH_TRUSTED_PROXY_COUNT = environment.number(
     "ROLEPLAY_PROXIES", int(SITE_URL.startswith("https:")), 0, 9

@@ -161,4 +161,14 @@ def test_an_https_site_passes_djangos_deployment_checks(tmp_path):
     result = run_command(
         environment_for(tmp_path, ROLEPLAY_URL="https://stories.example"), "check", "--deploy"
     )
-    assert "no issues (0 silenced)" in result.stdout, result.stderr
+    assert "no issues (2 silenced)" in result.stdout, result.stderr
+
+
+def test_hsts_claims_no_subdomain(tmp_path):
+    code = """
+from django.test import Client
+answer = Client(headers={"host": "stories.example"}).get("/livez", secure=True)
+print(answer["Strict-Transport-Security"])
+"""
+    environment = environment_for(tmp_path, ROLEPLAY_URL="https://stories.example")
+    assert run_command(environment, "shell", "-v0", "-c", code).stdout == "max-age=2592000\n"
