@@ -4,6 +4,8 @@ from django.apps import AppConfig
 from django.db.models.signals import post_migrate
 from django.utils.translation import gettext_lazy as _
 
+from common.database import awaits_migration
+
 from .files import delete_files_with
 
 
@@ -20,14 +22,8 @@ class CharactersConfig(AppConfig):
         delete_files_with(self.get_model("PlayerPersona"), "image")
 
 
-def _after_migrate(plan: Any = (), **kwargs: Any) -> None:
-    """Starters come with the first migrate only, so one that an admin deletes stays deleted."""
-    from .starters import add_newer_art, add_starter_scene, add_starters
+def _after_migrate(**kwargs: Any) -> None:
+    from .starters import add_what_is_owed
 
-    applied = {(m.app_label, m.name) for m, backwards in plan or () if not backwards}
-    if ("characters", "0001_initial") in applied:
-        add_starters()
-    elif ("characters", "0011_overlays") in applied:
-        add_newer_art()
-    if ("characters", "0013_scenes") in applied:
-        add_starter_scene()
+    if not awaits_migration():  # they are written through today's models
+        add_what_is_owed()

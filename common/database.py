@@ -10,6 +10,7 @@ from typing import Any, ParamSpec, TypeVar
 
 from django.db import Error as DatabaseError
 from django.db import InterfaceError, OperationalError, connection
+from django.db.migrations.executor import MigrationExecutor
 from django.utils import translation
 
 GIVE_WAY_SECONDS = 0.1
@@ -46,6 +47,11 @@ def queued(write: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
     if is_writing or not _IS_SQLITE:
         return write(*args, **kwargs)
     return _submit(_writers, lambda: write(*args, **kwargs)).result()
+
+
+def awaits_migration() -> bool:
+    executor = MigrationExecutor(connection)
+    return bool(executor.migration_plan(executor.loader.graph.leaf_nodes()))
 
 
 def is_outage(error: BaseException) -> bool:

@@ -5,6 +5,7 @@ models, so an old backup restores in any later release and is then migrated.
 """
 
 import base64
+import hashlib
 import json
 import os
 import shutil
@@ -24,6 +25,10 @@ from django.core.management import CommandError, call_command
 from django.core.management.color import no_style
 from django.db import connection, models, transaction
 from django.db.migrations.executor import MigrationExecutor
+from django.utils.crypto import salted_hmac
+
+from . import environment
+from .migrating import whole_steps
 
 FORMAT = 1
 BATCH = 500
@@ -50,8 +55,13 @@ def back_up(target: Path) -> list[str]:
     return missing
 
 
-def restore(source: Path) -> str:
-    """Returns the secret key that the backed-up site had."""
+def holds_secret_key() -> bool:
+    """One from the environment was kept apart from the data on purpose, and stays apart."""
+    return not environment.text("ROLEPLAY_SECRET_KEY")
+
+
+def restore(source: Path) -> bool:
+    """Returns whether the site now has the secret key that the backed-up one had."""
     try:
         archive = zipfile.ZipFile(source)
         manifest = json.loads(archive.read("manifest.json"))
@@ -63,11 +73,41 @@ def restore(source: Path) -> str:
     state = [tuple(node) for node in manifest["migrations"]]
     if manifest["format"] > FORMAT or any(node not in executor.loader.graph for node in state):
         raise CommandError("This backup is from a newer Roleplay. Upgrade, then restore it.")
-    users = get_user_model()
+    key = settings.SECRET_KEY
+    if holds_secret_key():
+        key = manifest.get("secret_key", key)
+    contents = sorted((member.filename, member.CRC) for member in archive.infolist())
+    mark, users = hashlib.sha256(ascii(contents).encode()).hexdigest(), get_user_model()
     if users._meta.db_table in connection.introspection.table_names() and users.objects.exists():
-        raise CommandError("This site has accounts already. Restore into a new, empty one.")
+        if not (_under_way().exists() and _under_way().read_text() == mark):
+            raise CommandError("This site has accounts already. Restore into a new, empty one.")
+    else:
+        _under_way().write_text(mark)
+        if holds_secret_key():  # before the rows, which are of no use without it
+            (settings.HOME / environment.SECRET_KEY_FILE).write_text(key)
+        _load(archive, executor, state)
+    call_command("migrate", verbosity=0)
+    forget_restore()
+    return _check_of(key) == (manifest.get("key_check") or _check_of(manifest["secret_key"]))
 
-    executor.migrate(state)
+
+def forget_restore() -> None:
+    """Once the site is whole, another try would claim to have undone what has happened since."""
+    _under_way().unlink(missing_ok=True)
+
+
+def _under_way() -> Path:
+    return settings.HOME / "restoring"
+
+
+def _check_of(key: str) -> str:
+    """Enough to notice the wrong key, and too little to find the right one."""
+    return salted_hmac("backup", "", key, algorithm="sha256").hexdigest()[:4]
+
+
+def _load(archive: zipfile.ZipFile, executor: MigrationExecutor, state: Any) -> None:
+    with whole_steps() as executor.progress_callback:
+        executor.migrate(state)
     tables = _tables(executor, state)
     with archive, transaction.atomic():
         names = [table._meta.db_table for table in tables]
@@ -81,10 +121,9 @@ def restore(source: Path) -> str:
                 cursor.execute(statement)
         for member in archive.namelist():
             name = member.removeprefix("media/")
-            if name != member and not default_storage.exists(name):
+            if name != member:
+                default_storage.delete(name)  # a try that was killed may have left half of it
                 default_storage.save(name, ContentFile(archive.read(member)))
-    call_command("migrate", verbosity=0)
-    return str(manifest["secret_key"])
 
 
 def _write_rows(archive: zipfile.ZipFile) -> set[str]:
@@ -99,7 +138,9 @@ def _write_rows(archive: zipfile.ZipFile) -> set[str]:
         if node in applied
         and not any(c.key[0] == node[0] and c.key in applied for c in graph.node_map[node].children)
     ]
-    manifest = {"format": FORMAT, "migrations": state, "secret_key": settings.SECRET_KEY}
+    manifest = {"format": FORMAT, "migrations": state, "key_check": _check_of(settings.SECRET_KEY)}
+    if holds_secret_key():
+        manifest["secret_key"] = settings.SECRET_KEY
     archive.writestr("manifest.json", json.dumps(manifest))
     with _one_moment():
         for table in _tables(executor, state):

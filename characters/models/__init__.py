@@ -1,5 +1,5 @@
 from .character import Character, Greeting, Picture
-from .history import Attachment, LooseFile, Revision
+from .history import Attachment, LooseFile, OwedStarter, Revision
 from .lore import Lorebook, LoreEntry
 from .offer import Offer
 from .player import PlayerPersona
@@ -14,6 +14,7 @@ __all__ = [
     "LoreEntry",
     "Lorebook",
     "Offer",
+    "OwedStarter",
     "Picture",
     "PlayerPersona",
     "Revision",

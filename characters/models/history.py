@@ -45,3 +45,15 @@ class LooseFile(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class OwedStarter(models.Model):
+    """A part of the starters that a migration has found this site to lack. See `starters`."""
+
+    name = models.CharField(max_length=20, unique=True)
+
+    class Meta:
+        default_permissions = ()
+
+    def __str__(self) -> str:
+        return self.name

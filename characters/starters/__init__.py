@@ -9,10 +9,19 @@ from django.db import transaction
 from PIL import Image
 
 from characters.files import read
-from characters.models import Character, Picture, Scene, Voice
+from characters.models import Character, OwedStarter, Picture, Scene, Voice
 from characters.models.character import laid_over
 
 STARTERS = ("mara", "tobin", "qinghe")
+
+
+def add_what_is_owed() -> None:
+    """Each part comes once, so what an owner deletes stays deleted, and a kill only puts it off."""
+    parts = {"characters": add_starters, "art": add_newer_art, "scene": add_starter_scene}
+    for name, add in parts.items():
+        with transaction.atomic():
+            if OwedStarter.objects.filter(name=name).delete()[0]:
+                add()
 
 
 @transaction.atomic

@@ -102,3 +102,20 @@ def test_it_stops_while_pages_are_being_asked_for(tmp_path, model, migrated):
         eventually(lambda: len(answers) > 12)
         assert site.stop() == 0
     assert max(answers) < 400 and "Traceback" not in site.output
+
+
+def test_on_a_network_it_answers_only_to_its_own_names(tmp_path, model, migrated):
+    environment = environment_for(migrated(tmp_path), ROLEPLAY_BASE_URL=model.url)
+    with Site(environment, "--host", "0.0.0.0") as site:
+        hosts = {socket.gethostname(): 200, "127.0.0.1": 200, "rebound.example": 400}
+        assert {h: site.get("/livez", headers={"Host": h}).status_code for h in hosts} == hosts
+
+
+@pytest.mark.scaled_out
+def test_a_second_server_on_postgresql_needs_redis(tmp_path, model):
+    with services.Postgres() as postgres, services.Redis() as redis:
+        alone = environment_for(tmp_path, ROLEPLAY_BASE_URL=model.url, DATABASE_URL=postgres.url)
+        with Site(alone):
+            for second in (alone, alone | {"REDIS_URL": redis.url}):
+                refused = run_command(second, "serve", "--port", 0)
+                assert refused.returncode == 1 and "the same REDIS_URL" in refused.stderr

@@ -4,11 +4,11 @@ from typing import Any
 
 from django.core.management import BaseCommand, CommandError
 
-from roleplay.backups import back_up
+from roleplay.backups import back_up, holds_secret_key
 
 
 class Command(BaseCommand):
-    help = "Write the database, pictures and secret key to one zip. The site can keep serving."
+    help = "Write the database, pictures and key file to one zip. The site can keep serving."
 
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("file", type=Path)
@@ -20,4 +20,8 @@ class Command(BaseCommand):
             raise CommandError(f"Cannot write {file}: {error.strerror}.") from None
         for name in missing:
             self.stderr.write(f"warning: {name} is missing from storage.")
-        self.stdout.write(f"Saved {file}. It holds every chat and the secret key: keep it private.")
+        if holds_secret_key():
+            advice = "It holds every chat and the secret key: keep it private."
+        else:
+            advice = "It holds every chat, and not ROLEPLAY_SECRET_KEY: keep both, apart."
+        self.stdout.write(f"Saved {file}. {advice}")

@@ -11,6 +11,7 @@ from django.db import connection
 from django.db.models import Q
 
 from characters.models import Voice
+from common.database import awaits_migration
 from engine.providers import ModelError
 from engine.speech.errors import VoiceNotInstalledError
 from llms import quirks
@@ -20,7 +21,6 @@ from llms.models import LanguageModel
 from llms.probe import probe
 from roleplay.celery import worker_thread
 from roleplay.faults import worker_answers
-from roleplay.starting import awaits_migration
 
 WORKER_SECONDS = 5
 

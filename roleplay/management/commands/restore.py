@@ -2,10 +2,8 @@ from argparse import ArgumentParser
 from pathlib import Path
 from typing import Any
 
-from django.conf import settings
 from django.core.management import BaseCommand, CommandError
 
-from roleplay import environment
 from roleplay.backups import restore
 
 
@@ -17,14 +15,12 @@ class Command(BaseCommand):
 
     def handle(self, *, file: Path, **options: Any) -> None:
         try:
-            secret_key = restore(file)
+            has_key = restore(file)
         except OSError as error:
             raise CommandError(f"{error.filename or file}: {error.strerror}.") from None
-        if not environment.text("ROLEPLAY_SECRET_KEY"):
-            (settings.HOME / environment.SECRET_KEY_FILE).write_text(secret_key)
-        elif secret_key != settings.SECRET_KEY:
+        if not has_key:
             self.stderr.write(
-                "warning: set ROLEPLAY_SECRET_KEY to the one in the backup's manifest.json, or "
-                "saved API keys and two-factor secrets cannot be read."
+                "warning: set ROLEPLAY_SECRET_KEY to the backed-up site's secret key, or saved API "
+                "keys and two-factor secrets cannot be read."
             )
         self.stdout.write("Restored.")

@@ -8,10 +8,12 @@ from django.core.management import BaseCommand, CommandError, call_command
 from django.db import connection, connections
 
 from accounts import owner
+from common.database import awaits_migration
 from llms.builtin import prepare_model
+from roleplay import backups
 from roleplay.celery import worker_thread
 from roleplay.downloads import fetch_voices
-from roleplay.starting import awaits_migration, be_the_only_server, check_secret_key
+from roleplay.starting import be_the_only_server, check_secret_key, own_names
 from roleplay.sweeping import keep_sweeping
 
 
@@ -39,20 +41,21 @@ class Command(BaseCommand):
         only_server = be_the_only_server()
         address, port = listener.getsockname()[:2]
         if not settings.SITE_URL and address != "127.0.0.1":
-            # It was opened to a network on purpose, and we cannot know its names there.
+            # It was opened to a network on purpose.
             if settings.SMTP_URL:  # a mailed link must not take its host from a request
                 raise CommandError("ROLEPLAY_SMTP_URL needs ROLEPLAY_URL.")
-            settings.ALLOWED_HOSTS.append(host if ip_address(address).is_loopback else "*")
+            settings.ALLOWED_HOSTS += own_names(host)
 
         if not connection.introspection.table_names():
             self.say("Making the database. This takes a few seconds, once.")
         elif awaits_migration():
             self.say("Upgrading the database. A large one can take some minutes.")
         _migrate()
+        backups.forget_restore()
         check_secret_key(self.say, forget_two_factor=options["forget_two_factor"])
         prepare_model(self.say)
         fetch_voices(self.say)
-        keep_sweeping(is_only_server=only_server is not None)  # not for a start that fails
+        keep_sweeping(is_only_server=only_server)  # not for a start that fails
 
         shown = "127.0.0.1" if ip_address(address).is_unspecified else address
         site = settings.SITE_URL or f"http://{f'[{shown}]' if ':' in shown else shown}:{port}"
