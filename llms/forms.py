@@ -13,7 +13,7 @@ from engine.providers.listing import Listed, list_models
 
 from .keys import key_field
 from .models import MAX_WINDOW, MIN_WINDOW, LanguageModel, provider_choices, validate_base_url
-from .trials import saved_row
+from .trials import saved_key, saved_row
 
 LISTING_SECONDS = 600
 PRICES = ("input", "cached", "written", "output")
@@ -62,8 +62,9 @@ class ConnectionForm(forms.Form):
             self.fields["base_url"].widget.attrs |= {"placeholder": usual, "inputmode": "url"}
             self.fields["base_url"].required = not profile.base_url
             self.fields["base_url"].help_text = _("Leave it empty for the usual one.")
-            self.fields["key"].required = profile.needs_key and not self.data.get("base_url")
-            self.fields["key"].error_messages["required"] = _("Paste the provider's API key.")
+            saved = LanguageModel.objects.filter(provider=self["provider"].value())
+            if saved.exclude(encrypted_key="").exists():
+                self.fields["key"].help_text = _("A key is saved. Leave this empty to keep it.")
             self.fields["base_url"].error_messages["required"] = _("Enter the server's address.")
             if not profile.base_url:
                 self.fields["base_url"].help_text = _("With /v1.")
@@ -76,6 +77,14 @@ class ConnectionForm(forms.Form):
         # People paste the whole address of a request.
         address: str = self.cleaned_data["base_url"].rstrip("/")
         return address.removesuffix("/chat/completions").removesuffix("/models")
+
+    def clean(self) -> None:
+        data, profile = self.cleaned_data, self.profile
+        if self.errors or profile is None or data["key"]:
+            return
+        data["key"] = saved_key(data["provider"], data["base_url"], self.data.get("model_name", ""))
+        if profile.needs_key and not (data["key"] or data["base_url"]):
+            self.add_error("key", _("Paste the provider's API key."))
 
     def listing(self, *, afresh: bool) -> list[Listed]:
         """Raises `ModelError`."""

@@ -104,11 +104,18 @@ def saved_row(fields: dict[str, Any]) -> LanguageModel | None:
     return LanguageModel.objects.filter(**{name: fields.get(name, "") for name in IDENTITY}).first()
 
 
+def saved_key(provider: str, base_url: str, model_name: str = "") -> str:
+    """That model's, else another's at the very same address, to which it already goes."""
+    rows = LanguageModel.objects.filter(provider=provider, base_url__in=(base_url, f"{base_url}/"))
+    best_first = sorted(rows, key=lambda row: (row.model_name != model_name, not row.is_default))
+    return next((row.api_key for row in best_first if row.api_key), "")
+
+
 def open_trial(fields: dict[str, Any], key: str = "") -> tuple[Trial, bool]:
     """The trial of that model, and whether it is new: asking twice at once starts one."""
     trial_id = salted_hmac("trial", repr((sorted(fields.items()), key))).hexdigest()
     language = "zh" if (translation.get_language() or "").startswith("zh") else "en"
-    trial = Trial(trial_id, {**fields, "encrypted_key": encryption.encrypt(key)}, language)
+    trial = Trial(trial_id, {**fields, "encrypted_key": encryption.encrypt(key) or None}, language)
     return trial, restart(trial)
 
 

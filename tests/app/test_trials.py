@@ -78,3 +78,19 @@ def test_a_saved_model_is_offered_and_tested_with_its_own_settings(model, client
     form = CandidateForm.filled_in("mine", [Listed("mine", 128_000)], where)
     assert form["context_tokens"].value() == 5000
     assert tried(**where).has_passed and model.requests[0].body["temperature"] == 0.8
+
+
+def test_a_saved_key_is_used_and_kept_and_goes_nowhere_else(model, client, monkeypatch):
+    monkeypatch.setattr("llms.tasks.try_model.apply_async", lambda *given, **options: None)
+    monkeypatch.setattr("llms.forms.listing", lambda *where, afresh: asked.append(where) or [])
+    where, asked = {"provider": "openai", "base_url": model.url, "model_name": "mine"}, []
+    row = LanguageModel.objects.create(**where, api_key="sk-saved")
+    form = {**where, "step": "test", "context_tokens": 5000}
+    url = client.post(reverse("model_offer"), form)["Location"]
+    trials.run(trials.Trial.load(url.split("/")[-2]))
+    assert {request.headers["Authorization"] for request in model.requests} == {"Bearer sk-saved"}
+    client.post(url, {"decision": "insist"})
+    row.refresh_from_db()
+    assert (row.api_key, row.is_default) == ("sk-saved", True)
+    client.post(reverse("model_offer"), form | {"base_url": f"{model.url}/other"})
+    assert [key for *_where, key in asked] == ["sk-saved", ""]
