@@ -177,9 +177,9 @@ class SiteSettingsAdmin(SharedAdmin[SiteSettings]):
         (
             _("Daily quotas"),
             {
-                "fields": ("user_tokens", "user_money", "site_tokens", "site_money"),
+                "fields": ("allowance", "user_tokens", "user_money", "site_tokens", "site_money"),
                 "description": _(
-                    "Empty means no limit. Money counts only models that have prices."
+                    "Empty means no limit. A limit on money stops any model that has no prices."
                 ),
             },
         ),

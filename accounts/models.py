@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from common.prepared import prepared
 from engine.reading import plain
 
+ALLOWANCE = 2_000_000  # tokens: some 300 turns at the usual window
 DRAFTS_A_DAY = 100
 SITE_NAME, CURRENCY = "Roleplay", "USD"
 MAX_NAME = 60
@@ -153,6 +154,13 @@ class SiteSettings(models.Model):
         help_text=_("0 deletes them with the account. The privacy page states the number."),
     )
 
+    allowance = models.PositiveBigIntegerField(
+        _("tokens a day on paid models, for each player"),
+        null=True,
+        blank=True,
+        default=ALLOWANCE,
+        help_text=_("The allowance of everyone but an owner, unless they have a quota below."),
+    )
     user_tokens = _tokens(_("tokens a day, for each player"))
     user_money = _money(_("money a day, for each player"))
     site_tokens = _tokens(_("tokens a day, for the site"))
@@ -191,6 +199,11 @@ class SiteSettings(models.Model):
         places = 4 if 0 < abs(float(amount)) < 0.1 else 2
         whole, _point, fraction = f"{amount:,.{places}f}".partition(".")
         return f"{whole}.{fraction[:2]}{fraction[2:].rstrip('0')}\xa0{self.currency}"
+
+    @property
+    def has_player_quota(self) -> bool:
+        """One that the owner has set, which replaces the allowance."""
+        return self.user_tokens is not None or self.user_money is not None
 
     @classmethod
     def load(cls) -> "SiteSettings":

@@ -7,6 +7,7 @@ import math
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from decimal import Decimal
+from enum import Enum, auto
 from typing import Any
 
 from django.db import transaction
@@ -17,6 +18,7 @@ from django.utils.translation import gettext as _
 from common.prepared import Changes, prepared, prepared_update
 from common.refusal import Refusal
 
+from .access import TERMINAL_USERNAME
 from .models import Counter, SiteSettings, SocketLease, User
 
 LEASE = timedelta(seconds=90)
@@ -77,27 +79,52 @@ class Reservation:
     amounts: dict[str, int]
 
 
-def reserve(
-    user_id: int, tokens: int, money: Decimal | None, *, is_own_key: bool = False
-) -> Reservation:
+class Payer(Enum):
+    SITE = auto()
+    PLAYER = auto()  # with a key of their own
+    NOBODY = auto()
+
+
+def reserve(user_id: int, tokens: int, money: Decimal | None, payer: Payer) -> Reservation:
     """Set aside the most that a request can use. Call it inside a transaction."""
     site = SiteSettings.load()
-    for name, own in zip(_PERSONAL, _personal_quotas.first(user_id) or (None, None), strict=True):
+    *own_quotas, is_owner, username = _account.first(user_id) or (None, None, False, "")
+    for name, own in zip(_PERSONAL, own_quotas, strict=True):
         if own is not None:
             setattr(site, name, own)
+    if payer is not Payer.SITE:
+        site.allowance = site.user_money = site.site_money = None
+    elif is_owner or username == TERMINAL_USERNAME or site.has_player_quota:
+        site.allowance = None
+    if money is None and (site.user_money, site.site_money) != (None, None):
+        raise Refusal(why_uncountable())
     amounts = {
         name: amount
         for name, amount in _spending(tokens, money).items()
-        if getattr(site, name) is not None and not (is_own_key and name.endswith("_money"))
+        if getattr(site, name) is not None
     }
     for name, amount in amounts.items():
         take(name, user_id, amount, site)
     return Reservation(user_id, _period("user_tokens"), amounts)
 
 
+def why_uncountable() -> str:
+    return _(
+        "This model has no prices, so the site's limit on money cannot count it. An admin can give "
+        "it both an input and an output price, under Models or in ROLEPLAY_INPUT_PRICE and "
+        "ROLEPLAY_OUTPUT_PRICE."
+    )
+
+
+def limits_money() -> bool:
+    site = SiteSettings.load()
+    is_set = (site.user_money, site.site_money) != (None, None)
+    return is_set or User.objects.exclude(user_money=None).exists()
+
+
 @prepared
-def _personal_quotas(user_id: int) -> QuerySet[User, tuple[Any, ...]]:
-    return User.objects.filter(pk=user_id).values_list(*_PERSONAL)
+def _account(user_id: int) -> QuerySet[User, tuple[Any, ...]]:
+    return User.objects.filter(pk=user_id).values_list(*_PERSONAL, "is_superuser", "username")
 
 
 def settle(reservation: Reservation, tokens: int, money: Decimal | None) -> None:
@@ -129,7 +156,8 @@ def release_socket(lease_id: int) -> None:
 
 def _spending(tokens: int, money: Decimal | None) -> dict[str, int]:
     units = math.ceil((money or 0) * _MONEY_UNIT)
-    return {"user_tokens": tokens, "user_money": units, "site_tokens": tokens, "site_money": units}
+    own = {"allowance": tokens, "user_tokens": tokens, "user_money": units}
+    return own | {"site_tokens": tokens, "site_money": units}
 
 
 def _key(name: str, user_id: int) -> str:

@@ -19,7 +19,7 @@ from engine.speech import piper
 from tests.support import chromium, sounds
 from tests.support.loopback import Exchange, Loopback
 from tests.support.microphone import SCRIPTED_MICROPHONE, utter
-from tests.support.scripted_model import USUAL_SUMMARY, asks_for_summary, chunk
+from tests.support.scripted_model import asks_for_summary, chunk, retold
 from tests.support.site import Site
 from tests.support.tab import session_cookie
 
@@ -87,7 +87,7 @@ class PacedModel(Loopback):
     def answer(self, exchange: Exchange) -> None:
         exchange.begin_stream()
         if asks_for_summary(exchange.body):
-            return exchange.event(chunk({"content": USUAL_SUMMARY}, "stop"))
+            return exchange.event(chunk({"content": retold(exchange.body)}, "stop"))
         began, tokens = time.time(), re.findall(r" ?\w+|\W", self.reply)
         for count, token in enumerate([*tokens, " {{SUGGEST: Odd. | Why? | Who?}}"], 1):
             time.sleep(max(0, began + count * TOKEN_SECONDS - time.time()))

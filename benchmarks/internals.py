@@ -61,7 +61,7 @@ async def once(measure: Measure, command: tuple[Any, ...]) -> float:
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    SiteSettings(pk=1, messages=1000).save()
+    SiteSettings(pk=1, messages=1000, allowance=None).save()
     figures = {}
     for name in options.only:
         measure = SHORTCUTS[name]

@@ -74,7 +74,7 @@ def moving_in(site: Site, file: IO[bytes]) -> Ask:
 
 
 async def measure(options: Namespace) -> dict[str, Any]:
-    SiteSettings(pk=1, messages=30_000).save()
+    SiteSettings(pk=1, messages=30_000, allowance=None).save()
     rows = []
     async with PacedModel(1) as model:
         for count in (0, *options.cards):

@@ -188,7 +188,7 @@ def on_the_built_in_model(conversation: Conversation, count: int) -> dict[str, A
 
 
 def run(options: Namespace) -> dict[str, Any]:
-    SiteSettings(pk=1, messages=10_000).save()
+    SiteSettings(pk=1, messages=10_000, allowance=None).save()
     user, character = User.objects.create_user("Sam"), make_character()
     rows, bills, curves = [], [], {}
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from tests.support.loopback import Exchange, Loopback
 from tests.support.providers import blocks_of, shared_length
-from tests.support.scripted_model import asks_for_summary, chunk
+from tests.support.scripted_model import asks_for_summary, chunk, retold
 
 CACHED_PRICE = 0.1
 CHARACTERS_PER_TOKEN = 4
@@ -69,7 +69,8 @@ class Meter(Loopback):
             reply = self._reply_to(text) + SUGGESTIONS * ("SUGGEST" in tail)
         elif asks_for_summary(exchange.body):  # as long as it is allowed to be
             half = exchange.body["max_tokens"] * CHARACTERS_PER_TOKEN // 2
-            reply = "\nCHAPTER: The mill\n".join([filler(f"tale {len(self.counted)}", half)] * 2)
+            told = f"{retold(exchange.body)[:40]}. {filler(f'tale {len(self.counted)}', half)}"
+            reply = "\nCHAPTER: The mill\n".join([told[:half]] * 2)
         else:
             reply = SUGGESTIONS
         self.counted.append(Counted(len(text), cached, len(reply)))

@@ -55,7 +55,7 @@ async def beside(ask: Ask, site: Site, model: PacedModel) -> dict[str, Any]:
 
 
 async def measure(options: Namespace) -> dict[str, Any]:
-    SiteSettings(pk=1, messages=30_000).save()
+    SiteSettings(pk=1, messages=30_000, allowance=None).save()
     async with PacedModel(1) as model:
         # A window that the longest line fits in.
         with Site(environment(model.url, ROLEPLAY_CONTEXT_TOKENS="16000")) as site:

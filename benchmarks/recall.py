@@ -169,7 +169,7 @@ def on_a_real_model(name: str, story: Story, user: User) -> list[Row]:
 
 
 def run(options: Namespace) -> Row:
-    SiteSettings(pk=1, messages=10_000).save()
+    SiteSettings(pk=1, messages=10_000, allowance=None).save()
     user, figures = User.objects.create_user("Sam"), Row()
     if options.real:
         return {

@@ -103,7 +103,7 @@ def bare_relay(model: PacedModel) -> Iterator[tuple[int, int]]:
 
 
 async def measure(options: Namespace) -> dict[str, Any]:
-    SiteSettings(pk=1, messages=1000).save()
+    SiteSettings(pk=1, messages=1000, allowance=None).save()
     async with PacedModel(options.tokens) as model:
         with bare_relay(model) as bare_server, Site(environment(model.url)) as site:
             idle = psutil.Process(site.process.pid).memory_info().rss

@@ -65,7 +65,7 @@ class LedgerAdmin(ReadOnlyAdmin):
     empty_value_display = "?"
     fields = (
         *("created", "purpose", "model", "played", "prompt_tokens", "cached_tokens"),
-        *("written_tokens", "recalled", "output", "cost", "first_text_ms", "had_suggestions"),
+        *("written_tokens", "recalled", "output", "price", "first_text_ms", "had_suggestions"),
         *("miss", "failure", "is_fallback", "is_own_key"),
     )
 
@@ -102,7 +102,8 @@ class LedgerAdmin(ReadOnlyAdmin):
 
     @admin.display(description=_("cost"), ordering="cost")
     def price(self, row: ModelRequest) -> str | None:
-        return None if row.cost is None else f"{'≈ ' * row.is_output_estimated}{row.cost:.5f}"
+        is_estimate = row.is_cost_estimated or row.is_output_estimated
+        return None if row.cost is None else f"{'≈ ' * is_estimate}{row.cost:.5f}"
 
     @admin.display(description=_("miss or failure"))
     def trouble(self, row: ModelRequest) -> str:

@@ -9,6 +9,7 @@ from decimal import Decimal
 from django.conf import settings
 from django.db.models import QuerySet
 
+from accounts.quotas import Payer
 from common.prepared import prepared
 from engine.local import catalogue
 from engine.local.server import local_server
@@ -63,6 +64,15 @@ class Choice:
         return self.row_id == OWN_KEY
 
     @property
+    def payer(self) -> Payer:
+        """With no prices, only one's own server is taken to be free."""
+        if self.is_own_key:
+            return Payer.PLAYER
+        is_own_server = self.model.profile.is_free and not self.model.api_key
+        is_free = self.prices == FREE if self.prices else is_own_server
+        return Payer.NOBODY if is_free else Payer.SITE
+
+    @property
     def is_small(self) -> bool:
         return self.local is not None and self.local.is_small
 
@@ -112,7 +122,7 @@ def choose(row: LanguageModel | None = None) -> Choice:
     """A character's own model, else the admin's default, else the environment's."""
     row = row or _default.first()
     model = row.as_model() if row else settings.DEFAULT_MODEL
-    prices, local = _prices(row) if row else None, None
+    prices, local = _prices(row or LanguageModel(**settings.DEFAULT_PRICES)), None
     if model.provider == "local":
         prices, local = FREE, catalogue.installed(model.name)
         model = replace(model, name=local.name) if local else model

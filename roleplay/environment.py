@@ -1,9 +1,11 @@
 """Reads the environment. A bad value stops the start, with one line that names it."""
 
 import os
+import re
 import secrets
 from collections.abc import Collection
 from contextlib import suppress
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -163,6 +165,19 @@ def default_model() -> Model:
         if applies:
             raise ImproperlyConfigured(problem)
     return model
+
+
+def default_prices() -> dict[str, Decimal]:
+    """Of a million tokens, by the names that a saved model's have."""
+    prices = {}
+    for kind in ("input", "cached", "written", "output"):
+        if value := text(name := f"ROLEPLAY_{kind.upper()}_PRICE"):
+            if not re.fullmatch(r"[0-9]{1,5}(\.[0-9]{1,9})?", value):
+                raise ImproperlyConfigured(f"{name} must be a number such as 0.27, not {value!r}.")
+            prices[f"{kind}_price"] = Decimal(value)
+    if prices and not {"input_price", "output_price"} <= prices.keys():
+        raise ImproperlyConfigured("Set both ROLEPLAY_INPUT_PRICE and ROLEPLAY_OUTPUT_PRICE.")
+    return prices
 
 
 def hearing_endpoint(model: str) -> Endpoint | None:

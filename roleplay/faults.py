@@ -15,6 +15,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from redis import RedisError
 
+from accounts import quotas
 from characters import voice_troubles
 from characters.models import Character, Voice
 from common import jobs
@@ -78,6 +79,17 @@ def models() -> Iterator[Fault]:
             when = _("That was its last request: %s.") % naturaltime(last.created)
             cause = f"{explain(last.failure)} {when}"
             yield Fault(str(row or title(choice)), cause, remedies[last.failure], url)
+
+
+def prices() -> Iterator[Fault]:
+    """Models that a limit on money stops."""
+    if not quotas.limits_money():
+        return
+    used = [row for row in LanguageModel.objects.all() if row.is_offered or _is_relied_on(row)]
+    for choice in {each.row_id: each for each in map(choose, [None, *used])}.values():
+        if choice.prices is None and choice.payer is quotas.Payer.SITE:
+            url = reverse("admin:llms_languagemodel_changelist")
+            yield Fault(title(choice), quotas.why_uncountable(), _("Set prices"), url)
 
 
 def _is_relied_on(row: LanguageModel) -> bool:

@@ -28,7 +28,7 @@ def choice_for(conversation: Conversation) -> Choice:
         choice = choose(offered_model_of(conversation) or conversation.character.model)
     model = choice.model
     if style := conversation.own_style:
-        model = replace(model, sampling={**model.sampling, **style.sampling})
+        model = replace(model, own_sampling=style.sampling)
     if conversation.length == Length.LONG:
         model = replace(model, reply_tokens=long_reply_tokens(choice))
     return replace(choice, model=model)

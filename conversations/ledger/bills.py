@@ -10,6 +10,8 @@ from django.utils import timezone
 from conversations.models import Conversation, ModelRequest
 from llms.choice import Choice
 
+from .dashboard import ESTIMATED, UNPRICED
+
 EVENING_TURNS = 50
 SAMPLE, SAMPLE_AGE = 1000, timedelta(days=30)  # of a model's requests
 Purpose = ModelRequest.Purpose
@@ -23,7 +25,8 @@ def story_bill(conversation: Conversation) -> dict[str, Any]:
         savings=Sum("saved"),
         sent=Sum("prompt_tokens"),
         read=Sum("cached_tokens"),
-        unpriced=Count("pk", filter=Q(cost=None) & ~Q(prompt_tokens=None, first_text_ms=None)),
+        unpriced=Count("pk", filter=UNPRICED),
+        estimated=Count("pk", filter=ESTIMATED),
     )
 
 

@@ -27,6 +27,8 @@ RECENT, SUSPICIOUS = 20, 5
 
 Row = dict[str, Any]
 SITE_PAID = Q(is_own_key=False)
+ESTIMATED = Q(is_cost_estimated=True, cost__gt=0)
+UNPRICED = Q(cost=None) & (Q(is_cost_estimated=True) | ~Q(prompt_tokens=None, first_text_ms=None))
 _MEASURED = Q(cached_tokens__isnull=False)
 _TOTALS = {
     "requests": Count("pk"),
@@ -35,6 +37,7 @@ _TOTALS = {
     "spend": Sum("cost", filter=SITE_PAID),
     "own_spend": Sum("cost", filter=~SITE_PAID),
     "unpriced": Count("pk", filter=Q(cost=None)),
+    "estimated": Count("pk", filter=ESTIMATED),
     "savings": Sum("saved"),
     "waited": Sum("first_text_ms", filter=Q(purpose="reply")),
     "timed": Count("first_text_ms", filter=Q(purpose="reply")),

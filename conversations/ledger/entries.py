@@ -26,6 +26,7 @@ CHECKSUM_BYTES = 4
 HEAD, MEMORY = 0, 1
 # Some providers read a turn or two behind, so a hit is most of the earlier prompt, not all of it.
 HIT_SHARE = 0.6
+CHARACTERS_PER_TOKEN = 4
 GAVE_WAY = "gave_way"  # in place of a failure: it was given up for a player's turn
 
 
@@ -87,19 +88,18 @@ def open_entry(
     is_recast = previous and any(m.changed > previous.created for m in conversation.company)
     if is_recast and row.change == Cause.PERSONA_EDITED:
         row.change = Cause.CAST_CHANGED
-    row.save()
     choice = context.choice
     if not shares_prefix:
         choice = replace(choice, model=replace(choice.model, explicit_cache=False))
     request = Request(prompt, conversation.pk.hex, max_tokens, grammar, conversation.held_prefix)
-    return Entry(row, previous, choice, request, _reserve(conversation.owner_id, choice, request))
+    return _opened(row, previous, choice, request, conversation.owner_id)
 
 
 def open_lone_entry(
     user_id: int, purpose: ModelRequest.Purpose, choice: Choice, request: Request
 ) -> Entry:
     """For a request that is part of no story."""
-    row = ModelRequest.objects.create(
+    row = ModelRequest(
         user_id=user_id,
         purpose=purpose,
         model=choice.label,
@@ -108,13 +108,13 @@ def open_lone_entry(
         change=Cause.FIRST_TURN,
     )
     choice = replace(choice, model=replace(choice.model, explicit_cache=False))
-    return Entry(row, None, choice, request, _reserve(user_id, choice, request))
+    return _opened(row, None, choice, request, user_id)
 
 
 def open_fallback_entry(failed: Entry, choice: Choice, request: Request) -> Entry:
     """It has no fingerprint, so the next request is compared with its own model's last."""
     was = failed.row
-    row = ModelRequest.objects.create(
+    row = ModelRequest(
         conversation=Conversation.objects.filter(requests=was).first(),  # unless it has gone
         user_id=was.user_id,
         character_id=was.character_id,
@@ -126,14 +126,18 @@ def open_fallback_entry(failed: Entry, choice: Choice, request: Request) -> Entr
         change=Cause.MODEL_CHANGED,
     )
     choice = replace(choice, model=replace(choice.model, explicit_cache=False))
-    return Entry(row, None, choice, request, _reserve(failed.reservation.user_id, choice, request))
+    return _opened(row, None, choice, request, failed.reservation.user_id)
 
 
-def _reserve(user_id: int, choice: Choice, request: Request) -> quotas.Reservation:
+def _opened(
+    row: ModelRequest, previous: ModelRequest | None, choice: Choice, request: Request, user_id: int
+) -> Entry:
     sent, cap = request.prompt.tokens, request.max_tokens + choice.model.thinking_tokens
     most = Usage(sent, written_tokens=sent, completion_tokens=cap)
-    money = choice.prices.cost(most) if choice.prices else None
-    return quotas.reserve(user_id, sent + cap, money, is_own_key=choice.is_own_key)
+    row.cost, row.is_cost_estimated = choice.prices.cost(most) if choice.prices else None, True
+    row.save()
+    reservation = quotas.reserve(user_id, sent + cap, row.cost, choice.payer)
+    return Entry(row, previous, choice, request, reservation)
 
 
 def close_entry(
@@ -147,6 +151,10 @@ def close_entry(
         outcome = replace(outcome, usage=replace(outcome.usage, completion_tokens=output))
     usage = outcome.usage
     cost, saved = _money(entry.choice, outcome)
+    is_counted = usage.prompt_tokens is not None and usage.completion_tokens is not None
+    has_begun = outcome.first_text_ms is not None or outcome.thought_characters > 0
+    if is_guess := not is_counted and (has_begun or failure in ("", GAVE_WAY)):
+        cost = _money(entry.choice, replace(outcome, usage=_likely_usage(entry, outcome)))[0]
     ModelRequest.objects.filter(pk=entry.row.pk).update(
         failure=failure,
         prompt_tokens=usage.prompt_tokens,
@@ -155,17 +163,33 @@ def close_entry(
         completion_tokens=usage.completion_tokens,
         is_output_estimated=outcome.uncounted is not None,
         cost=cost,
+        is_cost_estimated=is_guess or outcome.uncounted is not None,
+        left_out=", ".join(outcome.left_out),
         saved=saved,
         first_text_ms=outcome.first_text_ms,
         had_suggestions=had_suggestions,
         miss=_miss(entry, outcome),
     )
-    if usage.prompt_tokens is not None and usage.completion_tokens is not None:
-        quotas.settle(entry.reservation, usage.prompt_tokens + usage.completion_tokens, cost)
-    elif failure and outcome.first_text_ms is None:
+    if is_counted:
+        tokens = (usage.prompt_tokens or 0) + (usage.completion_tokens or 0)
+        quotas.settle(entry.reservation, tokens, cost)
+    elif not is_guess:
         quotas.settle(entry.reservation, 0, None)
     # Otherwise what it used is unknown, as after a Stop, and the whole reservation stands.
     quirks.remember(entry.choice.model, outcome)
+
+
+def _likely_usage(entry: Entry, outcome: Outcome) -> Usage:
+    """Of a request that was stopped, or whose provider reports none."""
+    row, previous, model = entry.row, entry.previous, entry.choice.model
+    sent = calibration(previous, entry.choice).correct(row.estimated_tokens)
+    cached = 0
+    if previous and previous.cached_tokens and not row.change:
+        pause = (row.created - previous.created).total_seconds()
+        is_held = not model.cache_lifetime or pause < model.cache_lifetime
+        cached = min(sent, previous.prompt_tokens or 0) * is_held
+    thought = outcome.thought_characters // CHARACTERS_PER_TOKEN
+    return Usage(sent, cached, None, outcome.received_tokens + thought)
 
 
 def fingerprint(prompt: Prompt) -> bytes:

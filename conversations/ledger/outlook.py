@@ -10,7 +10,7 @@ from django.utils import timezone
 
 from conversations.models import ModelRequest
 
-from .dashboard import SITE_PAID
+from .dashboard import ESTIMATED, SITE_PAID, UNPRICED
 
 PACE = timedelta(days=7)  # the rest of the month is taken to go as these did
 
@@ -26,7 +26,8 @@ def outlook() -> dict[str, Any]:
         today=Sum("cost", filter=today & SITE_PAID, default=0),
         month=Sum("cost", filter=month & SITE_PAID, default=0),
         lately=Sum("cost", filter=lately & SITE_PAID, default=0),
-        unpriced=Count("pk", filter=month & SITE_PAID & Q(cost=None) & ~Q(prompt_tokens=None)),
+        unpriced=Count("pk", filter=month & SITE_PAID & UNPRICED),
+        estimated=Count("pk", filter=month & SITE_PAID & ESTIMATED),
     )
     began = ModelRequest.objects.aggregate(began=Min("created"))["began"] or now
     measured = max(timedelta(days=1), min(PACE, now - began))

@@ -69,8 +69,11 @@ class ModelRequest(models.Model):
     completion_tokens = _tokens(_("output"))
     is_output_estimated = models.BooleanField(_("output is estimated"), default=False)
     cost = _money(_("cost"))
+    # It is so from the start, at the most that it could be, in case its process is killed.
+    is_cost_estimated = models.BooleanField(_("cost is estimated"), default=False)
     saved = _money(_("saved"))  # against the same request with no cache
     first_text_ms = models.PositiveIntegerField(_("first text, ms"), null=True)
+    left_out = models.CharField(max_length=100, blank=True)  # the player's sampling, if refused
     had_suggestions = models.BooleanField(_("suggestions came"), null=True)
 
     # Why the prefix differs from the request before, and why the provider missed, if either did.

@@ -36,6 +36,9 @@ def shortfalls(conversation: Conversation, last: Message | None) -> Iterator[Sho
     has_pinned_much = estimate_tokens(conversation.facts + conversation.note) > MUCH_PINNED
     if (is_short or has_pinned_much) and (advice := _what_crowds(conversation)):
         yield Shortfall("crowded", _("There is room for only the last few messages."), advice)
+    if conversation.own_style_id and (refused := _last_reply.first(conversation.pk) or ("",))[0]:
+        headline = _("The model refuses your style's %s, so its usual one is used.") % refused[0]
+        yield Shortfall("sampling", headline, _("A value nearer the usual may be taken."))
     failure = _last_failure(conversation) if last else ""
     if cut and cut.skip:
         headline = _("A message is too long for the model, which sees only its end.")
@@ -89,3 +92,9 @@ def _last_failure(conversation: Conversation) -> str:
 def _last_summary(conversation_id: UUID) -> QuerySet[ModelRequest, tuple[str, bool]]:
     tried = ModelRequest.objects.filter(conversation=conversation_id, purpose="summary")
     return tried.order_by("-pk").values_list("failure", "is_own_key")[:1]
+
+
+@prepared
+def _last_reply(conversation_id: UUID) -> QuerySet[ModelRequest, tuple[str]]:
+    replies = ModelRequest.objects.filter(conversation=conversation_id, purpose="reply")
+    return replies.order_by("-pk").values_list("left_out")[:1]

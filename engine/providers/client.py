@@ -10,8 +10,9 @@ from dataclasses import replace
 import aiohttp
 
 from engine.http import EventStream, client_for, read_error, read_some
+from engine.prompt.tokens import estimate_tokens
 
-from . import anthropic_messages, chat_completions, gemini_cache, ollama, quirks
+from . import anthropic_messages, chat_completions, gemini_cache, quirks, served_window
 from .contract import Enough, Failure, Model, ModelError, Outcome, Request, Usage
 from .errors import error_from
 from .wire import ESSENTIAL_FIELDS, Json
@@ -80,7 +81,7 @@ class _Exchange:
         self._characters = 0
 
     async def run(self) -> None:
-        await ollama.require_room(self._model, self._request, self._outcome)
+        await served_window.require_room(self._model, self._request, self._outcome)
         refused: dict[str, str] = {}
         while True:
             body = self._format.body(self._model, self._request)
@@ -89,6 +90,8 @@ class _Exchange:
                 return await self._send(body)
             except ModelError as error:
                 quirk = self._quirk_behind(error, body)
+                if quirk and self._drop_players_value(quirk.removeprefix(quirks.REFUSES)):
+                    continue
                 if quirk is None or quirk in refused or len(refused) == MAX_REFUSED_FIELDS:
                     raise
                 refused[quirk] = error.detail
@@ -97,6 +100,14 @@ class _Exchange:
                 # Only a request that then works shows that those fields were the trouble.
                 if self._characters or self._outcome.ended:
                     self._outcome.learnt |= refused
+
+    def _drop_players_value(self, name: str) -> bool:
+        """It may be the value that was refused, which says nothing of anyone else's."""
+        if name not in (own := self._model.own_sampling):
+            return False
+        self._model = replace(self._model, own_sampling={k: own[k] for k in own if k != name})
+        self._outcome.left_out.append(name)
+        return True
 
     def _quirk_behind(self, error: ModelError, body: Json) -> str | None:
         if error.failure is not Failure.REJECTED or self._characters:
@@ -188,6 +199,7 @@ class _Exchange:
                         arrived += text
             finally:  # what came before an error is kept
                 if arrived:
+                    self._outcome.received_tokens += estimate_tokens(arrived)
                     await self._on_text(arrived)
             if not chunk:
                 return

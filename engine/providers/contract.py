@@ -22,6 +22,7 @@ class Model:
     context_tokens: int = 8192
     reply_tokens: int = 400
     sampling: Mapping[str, float] = field(default_factory=dict)
+    own_sampling: Mapping[str, float] = field(default_factory=dict)  # a player's, over that
     extra_body: Mapping[str, Any] = field(default_factory=dict)
     cache_seconds: int | None = None  # None: the provider's usual
     explicit_cache: bool = False
@@ -117,6 +118,8 @@ class Outcome:
     stored_tokens: int = 0  # put into a new explicit cache object, and billed apart
     was_prefilled: bool = False
     thought_characters: int = 0
+    received_tokens: int = 0  # our estimate, of its text so far
+    left_out: list[str] = field(default_factory=list)  # of the player's sampling, as refused
     learnt: dict[str, str | None] = field(default_factory=dict)  # quirks; None: it no longer has it
     uncounted: list[str] | None = None  # output so far, from a provider that counts it at the end
 

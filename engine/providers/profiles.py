@@ -28,6 +28,7 @@ class Profile:
     session_header: str = ""
     output_cap: str = "max_tokens"
     rejects: tuple[str, ...] = ()
+    hottest: float = 2  # temperature
     body: Mapping[str, Any] = field(default_factory=dict)
     # Paths into a chunk; the first that is present counts.
     cached_paths: tuple[str, ...] = ("usage.prompt_tokens_details.cached_tokens",)
@@ -113,6 +114,7 @@ PROFILES = {
         first_text_seconds=120,
         thinking=think.UNKNOWN,
         is_free=False,
+        truncates_past=2048,  # it may be either of those that do
         usual_window=16_384,
     ),
     "openai": Profile(
@@ -217,6 +219,7 @@ PROFILES = {
     "zai": Profile(
         "Z.ai (GLM)",
         "https://api.z.ai/api/paas/v4",
+        hottest=1,
         rejects=("top_k", *_PENALTIES),
         thinking=think.BY_TYPE,
         usual_window=128_000,
@@ -269,6 +272,7 @@ PROFILES = {
         base_url="http://127.0.0.1:5001/v1",
         takes_grammar=True,
         prefill={},
+        truncates_past=0,
         model_details="../api/extra/true_max_context_length",
     ),
     "vllm": replace(

@@ -1,14 +1,21 @@
-"""Ollama drops the oldest messages of a prompt that passes its own window, and says nothing."""
+"""Ollama and KoboldCpp shorten a prompt that passes their own window, and say nothing."""
 
 from contextlib import suppress
+from typing import Any
 
 import aiohttp
+from cachetools import TTLCache
 
-from engine.http import client_for
+from engine.http import client_for, read_error
 
 from .contract import Failure, Model, ModelError, Outcome, Request
 from .quirks import WINDOW
 from .wire import count, dig
+
+OLLAMAS_USUAL = 4096  # tokens
+ASKING = aiohttp.ClientTimeout(total=3)
+
+_neither = TTLCache[str, bool](1000, 600)  # addresses, which are then left in peace
 
 
 async def require_room(model: Model, request: Request, outcome: Outcome) -> None:
@@ -17,32 +24,50 @@ async def require_room(model: Model, request: Request, outcome: Outcome) -> None
     needed = request.prompt.tokens + request.max_tokens + model.thinking_tokens
     if surely_held is None or min(needed, model.context_tokens) <= surely_held:
         return
-    window = await served_window(model)
-    if window is None and model.context_tokens == Model.context_tokens:
-        window = surely_held  # neither it nor an admin has said that it holds more
+    window = await _window_of(model)
     if window and window < model.context_tokens:
         outcome.learnt[WINDOW] = str(window)
         if needed > window:
-            raise ModelError(Failure.OVERFLOW, f"Ollama's window is {window} tokens")
+            raise ModelError(Failure.OVERFLOW, f"its server's window is {window} tokens")
 
 
-async def served_window(model: Model) -> int | None:
-    """Only a loaded model has one, so this loads it. None if the server does not say."""
-    root, names = model.url.removesuffix("/v1"), (model.name, f"{model.name}:latest")
-    client = client_for(root)
-    options = {
-        "headers": {"Authorization": f"Bearer {model.api_key}"} if model.api_key else {},
-        "allow_redirects": False,
-        "raise_for_status": True,
-    }
-    with suppress(aiohttp.ClientError, OSError, ValueError, TypeError):
-        for may_load in (True, False):
-            async with client.get(f"{root}/api/ps", **options) as response:  # type: ignore[arg-type]
-                for loaded in dig(await response.json(), "models"):
-                    if dig(loaded, "name") in names:
-                        return count(loaded, "context_length")
-            if may_load:
-                nothing = {"model": model.name, "stream": False}
-                async with client.post(f"{root}/api/generate", json=nothing, **options):  # type: ignore[arg-type]
-                    pass
+async def _window_of(model: Model) -> int | None:
+    """A bare address may be either server's."""
+    if _neither.get(model.url):
+        return None
+    if model.provider != "koboldcpp":
+        running = dig(answer := await _ask(model, "/api/ps"), "models")
+        if answer is None and model.provider != "ollama":
+            return None
+        if window := _loaded(model, running):
+            return window
+    # KoboldCpp answers some of Ollama's addresses too, with no window.
+    if model.provider != "ollama":
+        if window := count(await _ask(model, "/api/extra/true_max_context_length"), "value"):
+            return window
+        if model.provider == "koboldcpp" or not isinstance(running, list):
+            _neither[model.url] = model.provider == "compatible"
+            return None
+    await _ask(model, "/api/generate", {"model": model.name, "stream": False})  # which loads it
+    window = _loaded(model, dig(await _ask(model, "/api/ps"), "models"))
+    is_unsaid = model.context_tokens == Model.context_tokens  # by an admin, too
+    return window or (OLLAMAS_USUAL if is_unsaid else None)
+
+
+def _loaded(model: Model, running: object) -> int | None:
+    """In Ollama, only a loaded model has a window."""
+    names, rows = (model.name, f"{model.name}:latest"), running if isinstance(running, list) else ()
+    return next((count(row, "context_length") for row in rows if dig(row, "name") in names), None)
+
+
+async def _ask(model: Model, path: str, body: object = None) -> object:
+    """None if the server does not answer."""
+    url = model.url.removesuffix("/v1") + path
+    options: dict[str, Any] = {"json": body} if body else {"timeout": ASKING}
+    headers = {"Authorization": f"Bearer {model.api_key}"} if model.api_key else {}
+    with suppress(aiohttp.ClientError, OSError, ValueError):
+        async with client_for(url).request(
+            "POST" if body else "GET", url, headers=headers, allow_redirects=False, **options
+        ) as response:
+            return await read_error(response) if response.status == 200 else {}
     return None

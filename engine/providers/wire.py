@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from typing import Any
+from urllib.parse import urlsplit
 
 from engine.prompt.layout import BLOCK_GAP, ChatMessage
 
@@ -43,8 +44,17 @@ def wire_messages(model: Model, messages: tuple[ChatMessage, ...], tail: str) ->
 
 
 def parameters(model: Model) -> Json:
-    sampling = {k: v for k, v in model.sampling.items() if k not in model.profile.rejects}
-    return {**model.profile.body, **_thinking(model), **sampling, **model.extra_body}
+    wanted = {**model.sampling, **model.own_sampling}
+    sampling = {k: v for k, v in wanted.items() if k not in model.profile.rejects}
+    if "temperature" in sampling:
+        sampling["temperature"] = min(sampling["temperature"], model.profile.hottest)
+    return {
+        **model.profile.body,
+        **_keep_whole(model),
+        **_thinking(model),
+        **sampling,
+        **model.extra_body,
+    }
 
 
 def as_accepted(model: Model, fields: Json) -> Json:
@@ -55,6 +65,12 @@ def as_accepted(model: Model, fields: Json) -> Json:
         if name in ESSENTIAL_FIELDS
         or not (model.refuses(name) or model.extra_body.get(name, value) is None)
     }
+
+
+def _keep_whole(model: Model) -> Json:
+    """OpenRouter would drop the middle of a prompt that is too long for a small model."""
+    is_there = model.provider == "openrouter" or urlsplit(model.url).hostname == "openrouter.ai"
+    return {"plugins": [{"id": "context-compression", "enabled": False}]} if is_there else {}
 
 
 def _thinking(model: Model) -> Mapping[str, Any]:

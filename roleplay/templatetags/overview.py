@@ -14,7 +14,7 @@ def overview(context: template.Context) -> dict[str, Any]:
     """Each part is for those who could act on it."""
     may = context["request"].user.has_perm
     runs_it = may("llms.change_languagemodel")
-    checks = [faults.models, faults.workers] * runs_it + [faults.voices] * may(
+    checks = [faults.models, faults.prices, faults.workers] * runs_it + [faults.voices] * may(
         "characters.change_voice"
     )
     return {

@@ -73,7 +73,7 @@ def test_lists_and_summaries_fall_back_too(model, spare, conversation):
     LanguageModel.objects.update(context_tokens=2000, reply_tokens=100)
     model.summary = [Status(402)]
     while not conversation.summaries.exists():
-        play(conversation, "On and on. " * 40)
+        play(conversation, "The grey rain keeps falling. " * 15)
         summaries.summarise(conversation.pk)
     model.will(Status(402))
     spare.will("{{SUGGEST: One. | Two. | Three.}}")

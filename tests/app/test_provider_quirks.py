@@ -7,9 +7,13 @@ import pytest
 
 from conversations.ledger import dashboard
 from conversations.prompting import summaries
+from conversations.prompting.shortfalls import shortfalls
 from conversations.sockets.page import Page
+from conversations.stories.opening import open_conversation
+from conversations.stories.settings import set_details
 from conversations.turns import suggesting
 from engine.providers import Failure, Model, ModelError
+from engine.providers.wire import parameters
 from llms.choice import choose
 from llms.models import Quirk
 from llms.probe import probe
@@ -57,7 +61,7 @@ def test_a_model_thinks_as_little_as_it_can_and_still_answers(
 
 def test_replies_lists_and_summaries_all_get_room_to_think(conversation, settings):
     with stand_in.Gemini() as server:
-        server.reply = "She nods. " * 60 + "{{SUGGEST: Yes. | No. | Why?}}"
+        server.reply = "She nods at the grey rain. " * 22 + "{{SUGGEST: Yes. | No. | Why?}}"
         settings.DEFAULT_MODEL = Model("gemini", "gemini-3.8-flash", server.url, "key", 2000, 100)
         while not conversation.summaries.exists():
             assert play(conversation, "And then? " * 30).outcome.usage.completion_tokens == 940
@@ -144,10 +148,17 @@ def test_a_connection_test_needs_text(model, db):
         assert probe(replace(choose(), model=Model("compatible", "any", server.url))).ended
 
 
-def test_ollama_is_never_left_to_drop_messages(conversation, settings):
-    with stand_in.Ollama() as server:
+@pytest.mark.parametrize(
+    ("provider", "kind"),
+    [
+        *((name, stand_in.Ollama) for name in ("ollama", "compatible")),
+        *((name, stand_in.KoboldCpp) for name in ("koboldcpp", "compatible")),
+    ],
+)
+def test_no_server_is_left_to_drop_messages(conversation, settings, provider, kind):
+    with kind() as server:
         server.window = 4096
-        settings.DEFAULT_MODEL = Model("ollama", "qwen3", server.url, bubble_repair=False)
+        settings.DEFAULT_MODEL = Model(provider, "qwen3", server.url, bubble_repair=False)
         for number in range(14):
             server.is_loaded = False
             assert play(conversation, f"{number} " + "On and on. " * 150).text
@@ -171,3 +182,23 @@ def test_a_cache_that_is_slow_or_coarse_is_no_mystery(
         for number in range(14):
             play(conversation, f"{number} " + "On and on. " * 150)
     assert set(conversation.requests.values_list("miss", flat=True)) == {"", "first_turn", *causes}
+
+
+@pytest.mark.parametrize(
+    "where", [("openrouter", ""), ("compatible", "https://openrouter.ai/api/v1")]
+)
+def test_openrouter_is_told_to_keep_the_middle(where):
+    asked = parameters(Model(where[0], "small", where[1]))
+    assert asked["plugins"] == [{"id": "context-compression", "enabled": False}]
+
+
+def test_one_players_temperature_costs_nobody_else_theirs(conversation, model, settings, player):
+    settings.DEFAULT_MODEL = replace(settings.DEFAULT_MODEL, sampling={"temperature": 0.8})
+    set_details(conversation.pk, own_style=player.styles.create(name="Wild", temperature=1.2))
+    model.will(Status(400, {"error": {"message": "temperature must be at most 1"}}))
+    assert play(conversation, "Hello.").text
+    play(open_conversation(player, conversation.character), "Hello.")
+    assert [request.body["temperature"] for request in model.requests] == [1.2, 0.8, 0.8]
+    conversation.refresh_from_db()
+    assert "temperature" in next(shortfalls(conversation, conversation.last_message())).headline
+    assert parameters(Model("zai", "glm", own_sampling={"temperature": 1.2}))["temperature"] == 1

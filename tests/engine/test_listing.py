@@ -11,6 +11,8 @@ from tests.support.turns import run
 
 
 class Lists(Loopback):
+    has_api = True
+
     def __init__(self, pages):
         super().__init__()
         self.pages = pages

@@ -12,6 +12,8 @@ class Exchange(BaseHTTPRequestHandler):
         self.raw = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         is_json = "json" in self.headers.get("Content-Type", "")
         self.body = json.loads(self.raw) if is_json else None
+        if self.path.startswith("/api/") and not self.server.owner.has_api:
+            return self.respond(404, {})  # asked in case it is Ollama or KoboldCpp
         self.server.owner.requests.append(self)
         try:
             self.server.owner.answer(self)
@@ -45,6 +47,8 @@ class Exchange(BaseHTTPRequestHandler):
 
 class Loopback:
     """An HTTP server on this machine that records what it is sent. Subclasses `answer`."""
+
+    has_api = False
 
     def __init__(self):
         self.requests = []

@@ -8,7 +8,7 @@ import re
 from dataclasses import dataclass
 
 from .loopback import Loopback
-from .scripted_model import chunk
+from .scripted_model import asks_for_summary, chunk, retold
 
 REPLY = "She thinks for a while, and then answers at some length. " * 3
 THOUGHT_TOKENS = 900  # more than any cap of ours that has no room for thinking
@@ -71,7 +71,8 @@ class Provider(Loopback):
         """The text, and the tokens of thinking before it, which spend the cap."""
         thought = THOUGHT_TOKENS * self.thinks(body)
         cap = body.get("max_tokens") or body["max_completion_tokens"]
-        return (self.reply if cap > thought else ""), min(thought, cap)
+        text = retold(body) if asks_for_summary(body) else self.reply
+        return (text if cap > thought else ""), min(thought, cap)
 
     def route(self, exchange):
         """Which machine's cache the request lands on."""
@@ -270,9 +271,11 @@ class Checkpoints(Provider):
 class Ollama(Checkpoints):
     """It drops the oldest messages past its own window, which it tells only of a loaded model."""
 
-    window, is_loaded = 32_768, False
+    window, is_loaded, has_api = 32_768, False, True
 
     def answer(self, exchange):
+        if exchange.path.startswith("/api/extra"):
+            return exchange.respond(404, {})
         if exchange.path == "/api/ps":
             loaded = [{"name": "qwen3:latest", "context_length": self.window}] * self.is_loaded
             return exchange.respond(200, {"models": loaded})
@@ -287,6 +290,17 @@ class Ollama(Checkpoints):
 
     def complaint(self, body):
         return None if body["model"] else "model is required"
+
+
+class KoboldCpp(Ollama):
+    """It trims the prompt too, and has an address that gives its window."""
+
+    def answer(self, exchange):
+        if exchange.path == "/api/extra/true_max_context_length":
+            return exchange.respond(200, {"value": self.window})
+        if exchange.path == "/api/ps":
+            return exchange.respond(200, {"models": [{"name": "koboldcpp:latest"}]})
+        return super().answer(exchange)
 
 
 class VLLM(Blocks):

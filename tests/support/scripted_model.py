@@ -40,10 +40,15 @@ def asks_for_summary(body):
 
 
 def retold(body):
-    head, *story = (json.dumps(each["content"], ensure_ascii=False) for each in body["messages"])
+    contents = [
+        *filter(None, [body.get("system")]),
+        *(each["content"] for each in body["messages"]),
+    ]
+    head, *story = (json.dumps(each, ensure_ascii=False) for each in contents)
     name = re.search(r"(?:You are|story between|You play) (\w+)|$", head)[1] or ""
     told = re.sub(r"\\n|\[Step out.*|\{\{.*?\}\}", " ", max(story, key=len))
-    return " ".join([name, *list(dict.fromkeys(re.findall(r"\w+", told)))[-16:]])[:200] + "."
+    words = list(dict.fromkeys(re.findall(r"\w+", told)))[-16:]
+    return " ".join([name, *words])[:200] + "."
 
 
 class ScriptedModel(Loopback):
