@@ -4,7 +4,7 @@ import io
 import re
 import zipfile
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import IO
 
 from engine.translation import gettext as _
@@ -15,7 +15,6 @@ MAX_MEMBERS = 2000
 MAX_UNPACKED_BYTES = 300 * 2**20
 _MEMBER = b"PK\x01\x02"
 _DIRECTORY_BYTES_EACH = 400
-_UTF8_NAME = 0x800
 _UNNAMEABLE = re.compile("[:\0-\x1f\x7f\u202a-\u202e\ud800-\udfff]")
 _LITTER = re.compile(r"|Thumbs\.db|desktop\.ini|\._.*|\.[^.]*")
 
@@ -47,8 +46,9 @@ class Archive:
         ):
             raise too_many
         with _damage_named():
-            self._zip = zipfile.ZipFile(file)
-        named = ((_name(member), member) for member in self._zip.infolist() if not member.is_dir())
+            self._zip = zipfile.ZipFile(file, metadata_encoding="utf-8")  # macOS does not say so
+        members = (member for member in self._zip.infolist() if not member.is_dir())
+        named = ((whole_path(member.filename), member) for member in members)
         self._members = {name: member for name, member in named if not is_litter(name)}
         if len(self._members) > most_files:
             raise too_many
@@ -73,6 +73,12 @@ def _damage_named() -> Iterator[None]:
         yield
     except FileError:
         raise
+    except UnicodeDecodeError:
+        problem = _(
+            "The names in this archive are not UTF-8. Zip it again with UTF-8 names (in 7-Zip, the "
+            "parameter cu=on), or choose its folder or files instead."
+        )
+        raise FileError(problem) from None
     except Exception:  # zipfile has no error class of its own for much of what can be wrong
         raise FileError(_("The archive is damaged or has a password.")) from None
 
@@ -102,15 +108,6 @@ def _read(archive: zipfile.ZipFile, member: zipfile.ZipInfo) -> bytes:
         raise FileError(_("The archive uses an unusual compression. Zip it again with Deflate."))
     with archive.open(member) as file:
         return file.read(member.file_size)
-
-
-def _name(member: zipfile.ZipInfo) -> str:
-    name = member.filename
-    if not member.flag_bits & _UTF8_NAME:  # macOS and Chinese Windows do not say what they used
-        for encoding in ("gb18030", "utf-8"):
-            with suppress(UnicodeError):
-                name = member.filename.encode("cp437").decode(encoding)
-    return whole_path(name)
 
 
 def is_litter(name: str) -> bool:

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import charset_normalizer
 import yaml
 
 from engine.markers import without_ephemeral
@@ -19,8 +18,6 @@ MAX_DEPTH = 64
 MAX_VALUES = 3_000_000
 
 Json = dict[str, Any]
-_UNICODE = ("utf_8", "utf_16", "utf_16_be", "utf_16_le", "utf_32", "utf_32_be", "utf_32_le")
-_OLDER = {"gb18030": "GBK (Chinese)", "cp1252": "Windows-1252"}
 _BETWEEN = re.compile(r"[\s\ufeff\0\x1a]*")
 _YAML_NAME = re.compile(r"^\ufeff?(char_)?name ?:", re.MULTILINE)
 _FENCE = re.compile("^```.*", re.MULTILINE)
@@ -50,7 +47,7 @@ def read_documents(
     """
     if len(data) > MAX_JSON_BYTES:
         raise FileError(_("JSON can be {} MB at most.").format(MAX_JSON_BYTES >> 20))
-    text = _decode(data, warnings)
+    text = _decode(data)
     if text.count(",") + text.count("\n") + text.count("{") > MAX_VALUES:
         raise FileError(_("JSON can hold {:,} values at most.").format(MAX_VALUES))
     try:
@@ -76,18 +73,15 @@ def read_documents(
     return documents
 
 
-def _decode(data: bytes, warnings: Warnings) -> str:
-    # Wide samples and a high threshold: cards are mostly ASCII, and full of odd symbols.
-    readings = charset_normalizer.from_bytes(
-        data, steps=16, chunk_size=4096, threshold=2, cp_isolation=[*_UNICODE, *_OLDER]
-    )
-    reading = max(readings, key=lambda r: "utf_8" in r.could_be_from_charset, default=None)
-    if reading is None:
-        raise FileError(_("This file is not text that can be read. Save it as UTF-8."))
-    if reading.encoding in _OLDER and not data.isascii():
-        warning = _("The file is not UTF-8, and was read as {}. Check that its text looks right.")
-        warnings.add(warning.format(_OLDER[reading.encoding]))
-    return str(reading)
+def _decode(data: bytes) -> str:
+    try:
+        return data.decode(json.detect_encoding(data))
+    except UnicodeDecodeError as error:
+        problem = _(
+            "This file is not UTF-8, UTF-16 or UTF-32 text: byte {:,} cannot be read. If it is "
+            "text, open it in an editor and save it as UTF-8."
+        )
+        raise FileError(problem.format(error.start + 1)) from None
 
 
 class _TextLoader(yaml.BaseLoader):

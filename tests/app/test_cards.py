@@ -117,7 +117,7 @@ def essentials(character):
         f"```json\n// mine\n{TEXT[:-1]},}}\n```".encode(),
         TEXT.encode("utf-16"),
         TEXT.encode("utf-16-be"),
-        TEXT.encode("cp1252"),
+        TEXT.encode("utf-32"),
         b"\n\n" + TEXT.encode() + b"\0\0",
     ],
     ids=lambda data: str(len(data)),
@@ -126,16 +126,6 @@ def test_every_way_of_saving_reads_alike(data):
     character, _ = imported(data, "misleading.txt")
     assert (character.name, character.description) == ("Ida", "A café owner.")
     assert character.greetings.get().text == "Hello, {{user}}."
-
-
-def test_gbk_is_read_with_a_warning():
-    character, warnings = imported(
-        json.dumps(
-            card(name="青禾", description="茶馆的掌柜，爱听故事。"), ensure_ascii=False
-        ).encode("gbk")
-    )
-    assert (character.name, character.slug, character.language) == ("青禾", "青禾", "zh")
-    assert "GBK" in warnings[0]
 
 
 def test_odd_fields_are_coerced_with_warnings():

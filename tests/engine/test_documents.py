@@ -6,7 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from engine.files.archives import read_zip
 from engine.files.documents import FileError, Warnings, read_documents
+from tests.support.cards import as_zip
 
 ENGLISH = "She keeps the light. " * 150
 ART = '[Mara("keeper"){Mind("calm" + "wry")}] <<~~>> ||| ' * 20
@@ -35,19 +37,26 @@ def test_other_unicode_needs_no_warning(text, encoding):
 
 @pytest.mark.parametrize("around", ["", ENGLISH])
 @pytest.mark.parametrize(
-    ("text", "encoding", "name"),
+    ("text", "encoding"),
     [
-        ("林夕是一位住在山里的药师，性格温柔。", "gbk", "GBK"),
-        ("小雨", "gbk", "GBK"),
-        ("Café au lait — “naïve”", "cp1252", "Windows-1252"),
-        ("It’s late, isn’t it? She’s gone.", "cp1252", "Windows-1252"),
+        ("林夕是一位住在山里的药师，性格温柔。", "gbk"),
+        ("彼女は灯台に住んでいる。", "shift_jis"),
+        ("Она живёт на маяке.", "cp1251"),
+        ("It’s late, isn’t it?", "cp1252"),
     ],
 )
-def test_an_older_encoding_is_read_and_named(text, encoding, name, around):
-    found, (warning,) = read(text, encoding, around)
-    assert found == text and name in warning
+def test_an_older_encoding_is_refused_with_its_remedy(text, encoding, around):
+    with pytest.raises(FileError, match="save it as UTF-8"):
+        read(text, encoding, around)
 
 
-def test_bytes_that_are_no_text_are_refused():
-    with pytest.raises(FileError, match="Save it as UTF-8"):
-        read_documents(b'{"a": "\x81\xff\x8d\xff\xd8."}', Warnings())
+def test_a_stray_byte_is_named():
+    with pytest.raises(FileError, match="byte 10 cannot be read"):
+        read_documents(b'{"a": "Hi\xff."}', Warnings())
+
+
+def test_a_zips_names_are_utf_8_whether_or_not_it_says_so():
+    unflagged = as_zip({"NNNNNN.png": b"a"})
+    assert list(read_zip(unflagged.replace(b"NNNNNN", "笑顔".encode()))) == ["笑顔.png"]
+    with pytest.raises(FileError, match="names in this archive are not UTF-8"):
+        read_zip(unflagged.replace(b"NNNNNN", "えがお".encode("shift_jis")))

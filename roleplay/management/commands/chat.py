@@ -70,7 +70,7 @@ class Command(BaseCommand):
         # One loop for all turns; input is read between them, so Ctrl-C works at the prompt.
         with worker_thread(), asyncio.Runner() as loop:
             for raw in sys.stdin.buffer:
-                if line := raw.decode("utf-8-sig", errors="replace").strip():
+                if line := _typed(raw):
                     report = loop.run(_take_turn(conversation, line))
                     if conversation.tracks_state:
                         report["state"] = state_before(conversation)
@@ -92,6 +92,13 @@ class Command(BaseCommand):
             if "error" in report:
                 self.stderr.write(report["error"])
         self.stdout.flush()
+
+
+def _typed(raw: bytes) -> str:
+    try:
+        return raw.decode("utf-8-sig").strip()
+    except UnicodeDecodeError:
+        raise CommandError("That line is not UTF-8. Save the input as UTF-8.") from None
 
 
 def _going_on(
