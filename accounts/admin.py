@@ -195,6 +195,7 @@ class SiteSettingsAdmin(SharedAdmin[SiteSettings]):
                     "speech",
                     "recordings",
                     "drafts",
+                    "downloads",
                     "reports",
                 )
             },

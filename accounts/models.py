@@ -180,6 +180,7 @@ class SiteSettings(models.Model):
     drafts = models.PositiveIntegerField(
         _("characters drafted a day"), default=DRAFTS_A_DAY, blank=True
     )
+    downloads = _limit(_("downloads of everything a day"), 10)
     reports = _limit(_("reports a day"), 100)
 
     class Meta:

@@ -13,7 +13,7 @@ from engine.markers.state import after, changed, read_changes, spelt
 from engine.markup import to_html
 from engine.prompt import lore, wording
 from engine.prompt.layout import Prompt, Said
-from engine.prompt.macros import Macros
+from engine.prompt.macros import MAX_GROWTH, Macros, Ration
 from engine.prompt.template_code import unfenced
 from engine.reading import as_read
 from engine.regex_scripts import Place, Rewriter, rewritten
@@ -57,7 +57,20 @@ def notes_on(character: Character) -> list[str]:
     fit = fit_of(character)
     awaited = _("It uses the lorebook “{}”, which is not in the card. Import that too.")
     notes = [character.awaited_book and awaited.format(character.awaited_book), *fit.notes()]
-    return list(filter(None, [*notes, fit.cost_note()]))
+    return list(filter(None, [*notes, _growth_note(fit), fit.cost_note()]))
+
+
+def _growth_note(fit: Fit) -> str:
+    character, note = fit.character, ""
+    plain = Macros(character.story_name, _PREVIEW_USER, "", _PREVIEW_MOMENT)
+    greetings = character.greetings.values_list("text", flat=True)
+    for texts in (greetings, fitted_persona(fit).opening_texts):
+        macros = replace(plain, card=character.card_fields, ration=(ration := Ration()))
+        for text in texts:
+            macros.expand_card(text)
+        if not ration.room:
+            note = _("Its macros add more than {:,} characters, so the rest are left empty.")
+    return note.format(MAX_GROWTH)
 
 
 def persona_of(

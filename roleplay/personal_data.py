@@ -1,21 +1,25 @@
 """A player takes their data, or deletes it. It spans every app, so it lives above them."""
 
 import tempfile
+import threading
 import zipfile
 from collections.abc import AsyncIterator, Iterator
+from contextlib import ExitStack
 from io import TextIOWrapper
 from typing import IO, Any
+from weakref import WeakValueDictionary
 
 from allauth.account.forms import ReauthenticateForm
 from django.contrib import messages
 from django.contrib.auth import logout
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import IntegrityError
-from django.http import HttpRequest, HttpResponse, StreamingHttpResponse
+from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
+from accounts import quotas
 from accounts.access import signed_in
 from accounts.models import SiteSettings, User
 from characters.exporting import export_card
@@ -24,6 +28,8 @@ from characters.groups import group_file
 from characters.lorebooks import as_file, separate_books
 from common.batches import BATCH, about_to_delete
 from common.drafts import forget_drafts
+from common.problems import problem
+from common.refusal import Refusal
 from conversations.models import Conversation, MessageEdit, ModelRequest
 from conversations.prompting.revising import unhidden
 from conversations.stories.exporting import jsonl_pieces
@@ -47,12 +53,33 @@ _STORY = (
 _SUMMARY = ("through_id", "text", "is_corrected", "is_set_aside")
 _MESSAGE = ("id", "parent_id", "role", "text", "created", "is_shown", "is_deleted", "ending")
 
+# Each player's that is being made or sent. One that is abandoned goes with its file.
+_downloads = WeakValueDictionary[int, IO[bytes]]()
+_starting = threading.Lock()
+
 
 @require_safe
-def download(request: HttpRequest) -> StreamingHttpResponse:
-    file = tempfile.TemporaryFile()  # noqa: SIM115 (the response closes it)
+def download(request: HttpRequest) -> HttpResponseBase:
+    user = signed_in(request)
+    try:
+        with _starting:
+            if (other := _downloads.get(user.pk)) and not other.closed:
+                raise Refusal(_("Your download is being made. Wait for it to end."))
+            file = _downloads[user.pk] = tempfile.TemporaryFile()  # noqa: SIM115 (it is sent)
+        with ExitStack() as on_failure:
+            on_failure.enter_context(file)
+            quotas.take("downloads", user.pk)
+            _write(file, user)
+            on_failure.pop_all()
+    except Refusal as refusal:
+        return problem(request, _("Too many attempts"), str(refusal), status=429)
+    headers = {"Content-Disposition": 'attachment; filename="roleplay.zip"'}
+    return StreamingHttpResponse(_blocks(file), content_type="application/zip", headers=headers)
+
+
+def _write(file: IO[bytes], user: User) -> None:
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in _files(signed_in(request)):
+        for name, content in _files(user):
             if isinstance(content, bytes):
                 archive.writestr(name, content)
                 continue
@@ -60,8 +87,6 @@ def download(request: HttpRequest) -> StreamingHttpResponse:
                 archive.open(name, "w", force_zip64=True), "utf-8", newline=""
             ) as out:
                 out.writelines(content)
-    headers = {"Content-Disposition": 'attachment; filename="roleplay.zip"'}
-    return StreamingHttpResponse(_blocks(file), content_type="application/zip", headers=headers)
 
 
 def delete(request: HttpRequest) -> HttpResponse:

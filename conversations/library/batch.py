@@ -66,6 +66,8 @@ class Batch:
                 quotas.take("uploads", self._user.pk, file.size or 0)
             file.seek(0)
             upload = recognise(file.read(MAX_FILE_BYTES + 1), result.filename)
+            if result.kind is None and upload.size > (file.size or 0):
+                quotas.take("uploads", self._user.pk, upload.size - (file.size or 0))
             result.kind = upload.kind
             if upload.kind is Kind.LIBRARY:
                 self._library(file, result)

@@ -17,7 +17,8 @@ from .context import Line, PromptContext
 
 def with_lore_fired(context: PromptContext) -> PromptContext:
     """What the newest line calls up. An entry that is in the history does not repeat."""
-    conversation, newest, macros = context.conversation, context.lines[-1], context.macros
+    conversation, newest = context.conversation, context.lines[-1]
+    macros = context.macros.rationed()
     in_history = {fired.entry_id for fired in context.lore_in(context.lines) + context.carried}
     present = [entry for entry in context.keyed_lore if entry.id in in_history]
     if len(present) == len(context.keyed_lore):
@@ -30,7 +31,10 @@ def with_lore_fired(context: PromptContext) -> PromptContext:
         recursive=any(each.lore_is_recursive for each in conversation.characters),
         scannable=lambda content: macros.expand_card(content, for_scanning=True),
     )
-    rewriter, afresh = conversation.rewriter(Place.LORE), replace(macros, seed=occasion.seed)
+    rewriter, afresh = (
+        conversation.rewriter(Place.LORE),
+        replace(macros.rationed(), seed=occasion.seed),
+    )
     texts = (afresh.expand_card(rewriter.apply(entry.content)) for entry in called)
     new = [
         FiredLore(
@@ -80,7 +84,7 @@ def still_wanted(context: PromptContext, kept: Sequence[Line]) -> list[FiredLore
         candidates,
         "\n".join(_scannable(context, kept)),
         budget=min(context.window.carried_lore_tokens, context.fit.spare // 4),
-        scannable=context.macros.expand_card,
+        scannable=context.macros.rationed().expand_card,
     )
     return sorted((by_entry[entry.id] for entry in wanted), key=lambda fired: fired.pk)
 

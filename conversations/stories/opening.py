@@ -113,6 +113,7 @@ def _openings(story: Conversation) -> list[tuple[Greeting | None, str]]:
 def _greetings(conversation: Conversation) -> list[tuple[Greeting, str]]:
     character, host = conversation.character, conversation.member_named(conversation.host)
     macros = with_variables(conversation.macros_of(host), fitted_persona(fit_of(character)))
+    macros = macros.rationed()
     cast = replace(character.cast(conversation.user_name), tracks_state=conversation.tracks_state)
     texts = ((g, greeting_text(g.text, macros, cast)) for g in character.greetings.all())
     return [

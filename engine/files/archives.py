@@ -13,6 +13,7 @@ from .documents import FileError
 
 MAX_MEMBERS = 2000
 MAX_UNPACKED_BYTES = 300 * 2**20
+MAX_GROWTH, FREE_BYTES = 100, 8 * 2**20  # a file may unpack to so many times its size, and this
 _MEMBER = b"PK\x01\x02"
 _DIRECTORY_BYTES_EACH = 400
 _UNNAMEABLE = re.compile("[:\0-\x1f\x7f\u202a-\u202e\ud800-\udfff]")
@@ -30,6 +31,7 @@ def read_zip(data: bytes) -> dict[str, bytes]:
             raise FileError(
                 _("An archive can unpack to {} MB at most.").format(MAX_UNPACKED_BYTES >> 20)
             )
+        _check_growth(len(data), sum(archive.sizes.values()))
         return {safe_path(name): archive.read(name, MAX_UNPACKED_BYTES) for name in archive.sizes}
 
 
@@ -63,8 +65,14 @@ class Archive:
     def read(self, name: str, most_bytes: int) -> bytes:
         if self.sizes[name] > most_bytes:
             raise FileError(_("A file can be {} MB at most.").format(most_bytes >> 20))
+        _check_growth(self._members[name].compress_size, self.sizes[name])
         with _damage_named():
             return _read(self._zip, self._members[name])
+
+
+def _check_growth(packed: int, unpacked: int) -> None:
+    if unpacked > FREE_BYTES + packed * MAX_GROWTH:
+        raise FileError(_("An archive can unpack to {} times its size at most.").format(MAX_GROWTH))
 
 
 @contextmanager

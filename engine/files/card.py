@@ -20,6 +20,7 @@ from .tagline import tagline_from
 
 NAMESPACE = "roleplay"  # of our own data, under `extensions`
 MAX_GREETINGS = 200
+MAX_ALL_GREETINGS = 1_000_000  # characters; every new story reads and stores them all
 MAX_NAME = 100
 
 # Our name for each text, and the card's spellings of it, the standard one first.
@@ -99,6 +100,9 @@ def read_card(upload: Upload) -> Card:
     greetings = greetings_of(fields)
     if len(greetings) > MAX_GREETINGS:
         raise FileError(_("A card can have {} greetings at most.").format(MAX_GREETINGS))
+    if sum(map(len, greetings)) > MAX_ALL_GREETINGS:
+        problem = _("A card's greetings can have {:,} characters in all.")
+        raise FileError(problem.format(MAX_ALL_GREETINGS))
     if any(len(text) > MAX_TEXT for text in (*texts.values(), *greetings, note)):
         raise FileError(
             _("A card's texts can each be {:,} characters long at most.").format(MAX_TEXT)

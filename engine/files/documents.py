@@ -16,6 +16,9 @@ MAX_JSON_BYTES = 64 * 2**20
 MAX_YAML = 500_000
 MAX_DEPTH = 64
 MAX_VALUES = 3_000_000
+MAX_BRACKETS = 1_000_000  # each list or object takes a hundred bytes or two
+MAX_CARD_BRACKETS = 250_000
+MAX_YAML_VALUES, MAX_YAML_DEPTH = 10_000, 16
 
 Json = dict[str, Any]
 _BETWEEN = re.compile(r"[\s\ufeff\0\x1a]*")
@@ -39,7 +42,10 @@ class Warnings(list[str]):
 
 
 def read_documents(
-    data: bytes, warnings: Warnings, check: Callable[[list[Any]], None] | None = None
+    data: bytes,
+    warnings: Warnings,
+    check: Callable[[list[Any]], None] | None = None,
+    most_brackets: int = MAX_BRACKETS,
 ) -> list[Any]:
     """Every JSON value in the file: one for JSON, many for JSON Lines.
 
@@ -48,13 +54,18 @@ def read_documents(
     if len(data) > MAX_JSON_BYTES:
         raise FileError(_("JSON can be {} MB at most.").format(MAX_JSON_BYTES >> 20))
     text = _decode(data)
-    if text.count(",") + text.count("\n") + text.count("{") > MAX_VALUES:
+    brackets = text.count("{") + text.count("[")
+    if text.count(",") + text.count("\n") + brackets > MAX_VALUES:
         raise FileError(_("JSON can hold {:,} values at most.").format(MAX_VALUES))
+    if brackets > most_brackets:
+        raise FileError(
+            _("This JSON can hold {:,} lists and objects at most.").format(most_brackets)
+        )
     try:
         values = _yaml_card(text) or _lenient_values(text)
         if check:
             check(values)
-        documents = [_storable(value, warnings, 0) for value in values]
+        documents: list[Any] = _storable(values, warnings, -1)
     except json.JSONDecodeError as error:
         if not text.lstrip().startswith(("{", "[")):
             raise FileError(_("This is not a card, lorebook, chat or picture pack.")) from None
@@ -87,10 +98,18 @@ def _decode(data: bytes) -> str:
 class _TextLoader(yaml.BaseLoader):
     """Every value is text, so a character named No stays one. Aliases could make a file huge."""
 
+    _values = _depth = 0
+
     def compose_node(self, parent: Any, index: Any) -> Any:
         if self.check_event(yaml.AliasEvent):
             raise FileError(_("YAML with aliases is not read."))
-        return super().compose_node(parent, index)
+        self._values, self._depth = self._values + 1, self._depth + 1
+        if self._values > MAX_YAML_VALUES or self._depth > MAX_YAML_DEPTH:
+            problem = _("YAML can hold {:,} values, {} levels deep, at most.")
+            raise FileError(problem.format(MAX_YAML_VALUES, MAX_YAML_DEPTH))
+        node = super().compose_node(parent, index)
+        self._depth -= 1
+        return node
 
 
 def _yaml_card(text: str) -> list[Any]:
@@ -134,7 +153,9 @@ def _storable(value: Any, warnings: Warnings, depth: int) -> Any:
             warnings.add(_("{{SUGGEST}} markers were removed: suggestions are never stored."))
         return clean
     if isinstance(value, list):
-        return [_storable(item, warnings, depth + 1) for item in value]
+        for place, item in enumerate(value):  # in place, so that the file is never held twice
+            value[place] = _storable(item, warnings, depth + 1)
+        return value
     if isinstance(value, dict):
         return {
             _storable(k, warnings, 0): _storable(v, warnings, depth + 1) for k, v in value.items()

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 
 from engine.translation import gettext as _
 
+from .archives import FREE_BYTES, MAX_GROWTH
 from .documents import MAX_JSON_BYTES, FileError
 
 SIGNATURE = b"\x89PNG\r\n\x1a\n"
@@ -15,7 +16,7 @@ _TEXT_KINDS = (b"tEXt", b"zTXt", b"iTXt")
 
 def read_texts(data: bytes) -> dict[str, bytes]:
     texts = {}
-    allowance = MAX_JSON_BYTES
+    allowance = most = min(MAX_JSON_BYTES, FREE_BYTES + len(data) * MAX_GROWTH)
     for kind, body in _chunks(data):
         if kind not in _TEXT_KINDS:
             continue
@@ -30,7 +31,7 @@ def read_texts(data: bytes) -> dict[str, bytes]:
                 continue
             if (allowance := allowance - len(text)) < 0:
                 raise FileError(
-                    _("A picture's text can unpack to {} MB at most.").format(MAX_JSON_BYTES >> 20)
+                    _("A picture's text can unpack to {} MB at most.").format(most >> 20)
                 )
         texts[keyword.decode("latin-1")] = text
     return texts

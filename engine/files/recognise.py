@@ -11,7 +11,7 @@ from typing import Any
 from engine.translation import gettext as _
 
 from . import archives, library, png
-from .documents import FileError, Warnings, read_documents
+from .documents import MAX_CARD_BRACKETS, FileError, Warnings, read_documents
 from .kinds import Kind as Kind  # released under this name
 from .kinds import kind_of, unread
 
@@ -29,6 +29,7 @@ class Upload:
     documents: list[Any] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
     picture: bytes = b""  # that the card came in
+    size: int = 0  # in bytes, once unpacked
 
     def require(self, kind: Kind) -> "Upload":
         if self.kind is not kind:
@@ -52,7 +53,7 @@ def recognise(data: bytes, filename: str) -> Upload:
     if len(data) > MAX_FILE_BYTES:
         raise FileError(_("A file can be {} MB at most.").format(MAX_FILE_BYTES >> 20))
     stem = PurePosixPath(archives.safe_path(filename)).stem
-    upload = Upload(Kind.CARD, stem, Warnings())
+    upload = Upload(Kind.CARD, stem, Warnings(), size=len(data))
     if data.startswith(png.SIGNATURE) and _from_png(data, upload):
         return upload
     _refuse_unread_binary(filename)
@@ -98,14 +99,19 @@ def _refuse_too_long_a_chat(values: list[Any]) -> None:
     )
 
 
+def _card_documents(data: bytes, upload: Upload) -> list[Any]:
+    return read_documents(data, upload.warnings, most_brackets=MAX_CARD_BRACKETS)
+
+
 def _from_png(data: bytes, upload: Upload) -> bool:
     texts = png.read_texts(data)
+    upload.size = max(upload.size, sum(map(len, texts.values())))
     by_keyword = {keyword.lower(): text for keyword, text in texts.items()}
     cards = [by_keyword[keyword] for keyword in ("ccv3", "chara") if keyword in by_keyword]
     for card in cards:
         try:
             plain = card if card.lstrip().startswith(b"{") else from_base64(card)
-            upload.documents = read_documents(plain, upload.warnings)
+            upload.documents = _card_documents(plain, upload)
             upload.kind = kind_of(upload.documents, upload.warnings)
             break
         except FileError as error:
@@ -128,6 +134,7 @@ def _from_png(data: bytes, upload: Upload) -> bool:
 
 def _from_zip(data: bytes, upload: Upload) -> Upload:
     files = archives.read_zip(data)
+    upload.size = max(upload.size, sum(map(len, files.values())))
     # Zipping a card's folder, rather than its contents, puts everything one level down.
     card = min(
         (path for path in files if PurePosixPath(path).name == "card.json"), key=len, default=""
@@ -137,7 +144,7 @@ def _from_zip(data: bytes, upload: Upload) -> Upload:
             raise FileError(_("This archive has neither a card.json nor any pictures."))
         upload.kind, upload.files = Kind.PACK, files
         return upload
-    upload.documents = read_documents(files.pop(card), upload.warnings)
+    upload.documents = _card_documents(files.pop(card), upload)
     upload.kind = kind_of(upload.documents, upload.warnings)
     folder = card.removesuffix("card.json")
     upload.files = {path.removeprefix(folder): content for path, content in files.items()}

@@ -2,6 +2,7 @@
 
 import logging
 import random
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Mapping, Sequence, Set
 from dataclasses import dataclass, field
 from enum import StrEnum
@@ -194,14 +195,18 @@ def _is_lucky(entry: Lore, occasion: Occasion) -> bool:
 
 def _one_of_each_group(matched: list[Lore], occasion: Occasion, taken: set[str]) -> list[Lore]:
     left = [entry for entry in matched if taken.isdisjoint(entry.groups)]
-    for group in sorted({group for entry in left for group in entry.groups}):
-        if rivals := [entry for entry in left if group in entry.groups]:
+    members, beaten = defaultdict[str, list[Lore]](list), set[int]()
+    for entry in left:
+        for group in set(entry.groups):
+            members[group].append(entry)
+    for group in sorted(members):
+        if len(rivals := [entry for entry in members[group] if entry.id not in beaten]) > 1:
             leaders = [*filter(occasion.is_sticky, rivals)] or [e for e in rivals if e.leads_group]
             weights = [entry.group_weight or 1e-9 for entry in rivals]
             drawn = occasion.chance(group).choices(rivals, weights)[0]
             winner = max(leaders, key=lambda entry: entry.order, default=drawn)
-            left = [entry for entry in left if entry is winner or group not in entry.groups]
-    return left
+            beaten.update(entry.id for entry in rivals if entry is not winner)
+    return [entry for entry in left if entry.id not in beaten]
 
 
 class _Matcher:

@@ -17,7 +17,7 @@ from .template_code import without_code
 MAX_NESTING = 4
 MAX_DICE = 100
 MAX_VALUE = 20_000  # characters in a variable
-MAX_GROWTH = 200_000  # that macros may add to a text
+MAX_GROWTH = 200_000  # that macros may add to a text, or to all that share a `Ration`
 
 PRONOUN_MACROS = ("sub", "obj", "poss", "poss_p", "ref")
 PRONOUNS = {
@@ -46,6 +46,14 @@ _MONTHS = (
 )
 
 
+@dataclass
+class Ration:
+    """What macros may yet add. Many small texts could otherwise each grow to the limit."""
+
+    room: int = MAX_GROWTH
+    fields: dict[str, str] = field(default_factory=dict)  # the card's, once they are expanded
+
+
 @dataclass(frozen=True)
 class Macros:
     character: str
@@ -57,6 +65,11 @@ class Macros:
     card: Mapping[str, str] = field(default_factory=dict)  # its CARD_FIELDS
     variables: Mapping[str, str] = field(default_factory=dict)
     group: str = ""  # a scene's names
+    ration: Ration | None = field(default=None, compare=False)
+
+    def rationed(self) -> "Macros":
+        """For one pass over many texts, in an order that is always the same."""
+        return replace(self, ration=Ration())
 
     def expand(self, text: str, *, original: str = "", for_scanning: bool = False) -> str:
         """`original` is what `{{original}}` brings back. Scanning keeps `{{hidden_key}}` text."""
@@ -124,7 +137,7 @@ class _Expansion:
         self.variables = dict(macros.variables)
         self.set_later: Mapping[str, str] = {}
         self.removed: dict[str, None] = {}
-        self._fields: dict[str, str] = {}
+        self._ration = macros.ration or Ration()
 
     def of(self, text: str) -> str:
         if "{{" not in text and "<" not in text:
@@ -133,9 +146,10 @@ class _Expansion:
         self._digest = hashlib.sha256(f"{self._macros.seed}\n{text}".encode(errors="replace"))
         self._conditions: list[bool] = []
         text = _ANGLE_NAME.sub(
-            lambda name: self._values["user" if name[1].lower() == "user" else "char"], text
+            lambda name: self._spend(self._values["user" if name[1].lower() == "user" else "char"]),
+            text,
         )
-        room, opened = MAX_GROWTH, [list[str]()]
+        opened = [list[str]()]
         for part in _BRACES.split(text):
             if part == "{{":
                 opened.append([])
@@ -143,14 +157,18 @@ class _Expansion:
             if part == "}}" and len(opened) > 1:
                 inside = "".join(opened.pop())
                 result = self._result(inside) if len(opened) <= MAX_NESTING else None
-                part = "{{" + inside + "}}" if result is None else result[: max(0, room)]
-                room -= len(part) * (result is not None)
+                part = "{{" + inside + "}}" if result is None else self._spend(result, inside)
             if len(opened) > 1 or False not in self._conditions[-1:]:
                 opened[-1].append(part)
         whole = "{{".join(map("".join, opened))
         return (
             "".join(piece.strip("\n") for piece in whole.split(_TRIM)) if _TRIM in whole else whole
         )
+
+    def _spend(self, result: str, written: str = "") -> str:
+        result = result[: len(written) + self._ration.room]
+        self._ration.room -= max(0, len(result) - len(written))
+        return result
 
     def _result(self, inside: str) -> str | None:
         """None leaves it as it was written."""
@@ -183,9 +201,10 @@ class _Expansion:
         # A player's own line must not be a way to read the site's characters.
         if name == "persona" or (field in CARD_FIELDS and self._removes):
             text = self._macros.persona if name == "persona" else self._macros.card.get(field, "")
-            if field not in self._fields:
-                self._fields[field] = replace(self._macros, persona="", card={}).expand_card(text)
-            return self._fields[field]
+            if field not in (known := self._ration.fields):
+                plain = replace(self._macros, persona="", card={}, ration=None)
+                known[field] = plain.expand_card(text)
+            return known[field]
         return self._values.get(name)
 
     def _branch(self, name: str, argument: str) -> str | None:
