@@ -47,9 +47,6 @@ class User(AbstractUser):
     wants_mature = models.BooleanField(
         _("I am an adult, and want to see mature characters"), default=False
     )
-    imports_privately = models.BooleanField(
-        default=False, editable=False
-    )  # an editor's last choice
     # In place of the site's quotas for each player.
     user_tokens = _tokens(_("tokens a day"))
     user_money = _money(_("money a day"))

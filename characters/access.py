@@ -83,7 +83,8 @@ def access_editable(user: User, slug: str) -> Character:
 
 
 def require_room_for_private(user: User) -> None:
-    if not SiteSettings.load().private_characters:
+    # An editor's imports are private too, until they publish them.
+    if not (SiteSettings.load().private_characters or user.has_perm("characters.add_character")):
         raise Refusal(_("This site does not allow private characters."))
     if user.private_characters.count() >= MAX_PRIVATE:
         raise Refusal(_("You can have %s private characters at most.") % MAX_PRIVATE)

@@ -1,3 +1,4 @@
+from itertools import product
 from typing import Any
 
 from django.apps import AppConfig
@@ -17,9 +18,9 @@ class CharactersConfig(AppConfig):
         from . import lorebooks  # noqa: F401 (it connects its receiver)
 
         post_migrate.connect(_after_migrate, sender=self)
-        delete_files_with(self.get_model("Picture"), "image")
         delete_files_with(self.get_model("Attachment"), "file")
-        delete_files_with(self.get_model("PlayerPersona"), "image")
+        for model, field in product(("Picture", "PlayerPersona"), ("image", "as_uploaded")):
+            delete_files_with(self.get_model(model), field)
 
 
 def _after_migrate(**kwargs: Any) -> None:

@@ -1,9 +1,10 @@
 """The site's scenes, which any character can stand in."""
 
-from django.core.files.base import ContentFile
+from contextlib import suppress
+
 from django.db.models import QuerySet
 
-from .files import read
+from .files import copy_of, read
 from .models import Character, Picture
 from .slugs import first_free
 
@@ -17,6 +18,15 @@ def site_backdrops() -> QuerySet[Picture]:
     return Picture.objects.filter(character__in=public, kind=Picture.Kind.SCENE, original=None)
 
 
+def site_backdrop_like(data: bytes) -> Picture | None:
+    """The one that an exported backdrop was a copy of."""
+    for picture in site_backdrops().iterator():
+        with suppress(OSError):
+            if picture.best_file.size == len(data) and read(picture.best_file) == data:
+                return picture
+    return None
+
+
 def set_backdrop(character: Character, original: Picture | None) -> None:
     """It gets a copy, which is exported with it and outlives the original."""
     copies = character.pictures.exclude(original=None)
@@ -28,6 +38,7 @@ def set_backdrop(character: Character, original: Picture | None) -> None:
         character.pictures.create(
             name=first_free(original.name[:36], taken, "_"),
             kind=Picture.Kind.SCENE,
-            image=ContentFile(read(original.image), "picture.webp"),
+            image=copy_of(original.image),
+            as_uploaded=copy_of(original.as_uploaded),
             original=original,
         )

@@ -1,18 +1,21 @@
 import time
+from pathlib import PurePath
 
+from django.db.models.fields.files import FieldFile
 from django.utils.translation import gettext as _
 
-from engine.files.card import PICTURE_KINDS, TEXTS, Asset, Card, card_fields
+from engine.files.card import BACKDROP_KEY, PICTURE_KINDS, TEXTS, Asset, Card, card_fields
 from engine.files.card_export import write_card
-from engine.files.documents import Warnings
+from engine.files.documents import MAX_JSON_BYTES, Warnings
 from engine.files.lorebook import Entry
+from engine.files.recognise import MAX_FILE_BYTES
 from engine.markers import cue_name
 from engine.reading import plain
 
 from . import card_voices
 from .files import read
 from .lorebooks import entries_of
-from .models import Character, Picture
+from .models import Character, Lorebook, Picture
 
 SETTINGS = (
     "language",
@@ -23,10 +26,18 @@ SETTINGS = (
     "lore_budget",
     "lore_is_recursive",
 )
+FILES_SHARE = 0.9  # of the largest card that is read
 _TYPES = {"expression": "emotion", "scene": "background", "pose": "x_pose", "overlay": "x_overlay"}
 
 
 def export_card(character: Character, file_format: str, warnings: Warnings) -> bytes:
+    # A backdrop comes first, which is how a site that lacks it knows where the story opens.
+    pictures = sorted(character.pictures.all(), key=lambda picture: picture.original_id is None)
+    if not (originals := fits_originals(character, file_format)):
+        warnings.add(
+            _("Its pictures' originals are too large for one such card, so it has smaller copies.")
+        )
+    book = Lorebook.objects.filter(home=character).exclude(name=character.name).first()
     card = Card(
         texts={name: getattr(character, name).replace("\r\n", "\n") for name in TEXTS},
         greetings=list(character.greetings.values_list("text", "opening_lines")),
@@ -34,15 +45,25 @@ def export_card(character: Character, file_format: str, warnings: Warnings) -> b
         settings={name: getattr(character, name) for name in SETTINGS},
         lore=entries_of(character.lore.all()) + _linked_lore(character, warnings),
         assets=[
-            *map(_asset, character.pictures.all()),
+            *(_asset(each, each.best_file if originals else each.image) for each in pictures),
             *(Asset(a.name, read(a.file), source=a.source) for a in character.attachments.all()),
         ],
         original=character.card,
         voice=card_voices.describe(character.voice),
         depth_prompt=character.depth_prompt,
         scripts=character.regex_scripts,
+        book_name=book.name if book else "",
+        model=str(character.model or ""),
     )
     return write_card(card, file_format, int(time.time()), warnings)
+
+
+def fits_originals(character: Character, file_format: str) -> bool:
+    """Whether the card could then still be imported. Only CHARX holds them without base 64."""
+    files = [picture.best_file for picture in character.pictures.all()]
+    size = sum(file.size for file in (*files, *(a.file for a in character.attachments.all())))
+    most = {"json": MAX_JSON_BYTES * 3 // 4, "png": MAX_FILE_BYTES * 3 // 4}
+    return size < most.get(file_format, MAX_FILE_BYTES) * FILES_SHARE
 
 
 def _linked_lore(character: Character, warnings: Warnings) -> list[Entry]:
@@ -58,8 +79,11 @@ def _linked_lore(character: Character, warnings: Warnings) -> list[Entry]:
     return entries
 
 
-def _asset(picture: Picture) -> Asset:
-    source = {"type": _TYPES[picture.kind], **picture.source, "ext": "webp"}
+def _asset(picture: Picture, file: FieldFile) -> Asset:
+    extension = PurePath(str(file.name)).suffix[1:]
+    source = {"type": _TYPES[picture.kind], **picture.source, "ext": extension}
+    if picture.original_id:
+        source[BACKDROP_KEY] = True
     if PICTURE_KINDS.get(str(source["type"]), "scene") != picture.kind:
         source["type"] = _TYPES[picture.kind]
     is_portrait = picture.name == "neutral" and picture.kind == Picture.Kind.EXPRESSION
@@ -67,4 +91,4 @@ def _asset(picture: Picture) -> Asset:
         source |= {"type": "icon", "name": "main"}
     elif cue_name(str(source.get("name", ""))) != picture.name:
         source["name"] = picture.name
-    return Asset(source["name"], read(picture.image), picture.kind, source)
+    return Asset(source["name"], read(file), picture.kind, source)

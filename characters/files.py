@@ -1,7 +1,9 @@
 """Files that belong to rows."""
 
+from pathlib import PurePath
 from typing import Any
 
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import models, transaction
 from django.db.models.fields.files import FieldFile
@@ -11,6 +13,11 @@ from django.db.models.signals import post_delete, pre_save
 def read(file: FieldFile) -> bytes:
     with file.open("rb"):
         return bytes(file.read())
+
+
+def copy_of(file: FieldFile) -> ContentFile[bytes] | str:
+    """For another row's field. Of no file, there is none."""
+    return ContentFile(read(file), PurePath(str(file.name)).name) if file else ""
 
 
 def delete_files_with(model: type[models.Model], field: str) -> None:

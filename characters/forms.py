@@ -154,12 +154,12 @@ class PersonaForm(MergingForm, forms.ModelForm[PlayerPersona]):
 
     class Meta:
         model = PlayerPersona
-        fields = ("name", "description", "pronouns", "picture", "is_default")
+        fields = ("name", "title", "description", "pronouns", "picture", "is_default")
         widgets: ClassVar = {"description": TextBox({"rows": 4})}
         help_texts: ClassVar = {"name": _("A new name is used from then on. What was said stays.")}
 
     def clean(self) -> dict[str, Any]:
-        alike = {name: self.cleaned_data.get(name) for name in ("name", "description")}
+        alike = {name: self.cleaned_data.get(name) for name in ("name", "title", "description")}
         if self.instance.pk is None and self.instance.owner.personas.filter(**alike).exists():
             self.add_error("name", _("You have this very persona already."))
         return self.cleaned_data
@@ -173,5 +173,5 @@ class PersonaForm(MergingForm, forms.ModelForm[PlayerPersona]):
         if persona.is_default:
             persona.owner.personas.update(is_default=False)
         if picture := self.cleaned_data["picture"]:
-            persona.image = picture.image.file
+            persona.image, persona.as_uploaded = picture.image.file, picture.as_uploaded.file
         return super().save()

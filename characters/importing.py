@@ -7,12 +7,13 @@ from pathlib import PurePosixPath
 
 from django.core.files.base import ContentFile
 from django.db.models import Model
+from django.db.models.fields.files import FieldFile
 from django.utils.translation import gettext as _
 
 from accounts.models import User
 from common.batches import Insert
 from common.database import queued
-from engine.files.card import NAMESPACE, Asset, book_settings, card_fields, read_card
+from engine.files.card import BACKDROP_KEY, NAMESPACE, Asset, book_settings, card_fields, read_card
 from engine.files.documents import FileError, Warnings
 from engine.files.fields import Fields
 from engine.files.lorebook import read_book
@@ -21,8 +22,10 @@ from engine.files.scripts import checked_scripts
 from engine.images import ImageError
 from engine.markers import cue_name
 from engine.markers.registry import MAX_CUE_NAME
+from llms.models import LanguageModel
 
 from . import card_voices, revisions
+from .backdrops import site_backdrop_like
 from .lorebooks import add_entries, find_book, prepared_entries
 from .models import Attachment, Character, Greeting, Lorebook, Picture
 from .models.character import laid_over
@@ -61,6 +64,8 @@ def import_card(upload: Upload, owner: User | None = None, *, origin: str = "") 
         ours = card_fields(card.original, Warnings()).within("extensions").within(NAMESPACE)
         del ours.data["voice"]
 
+    model = _model_named(card.model, owner, upload.warnings)
+
     def write() -> Character:
         if voice and voice.pk is None:
             voice.save()
@@ -71,6 +76,7 @@ def import_card(upload: Upload, owner: User | None = None, *, origin: str = "") 
             tags=", ".join(card.tags)[:1000],
             owner=owner,
             voice=voice,
+            model=model,
             card=card.original,
             depth_prompt=card.depth_prompt,
             regex_scripts=card.scripts,
@@ -80,12 +86,12 @@ def import_card(upload: Upload, owner: User | None = None, *, origin: str = "") 
         for part in parts:
             part.run(character.pk)
         if own_lore:
-            entries.run(Lorebook.of(character).pk, character.pk)
+            entries.run(Lorebook.of(character, card.book_name).pk, character.pk)
         if world:
             world.characters.add(character)
         return character
 
-    character = with_files([p.image for p in pictures] + [a.file for a in attachments], write)
+    character = with_files(_files_of(pictures, attachments), write)
     _warn_of_fit(character, upload.warnings)
     return character
 
@@ -151,8 +157,22 @@ def import_pack(upload: Upload, character: Character) -> int:
             raise FileError(_("The character's pictures changed meanwhile. Add the file again."))
         insert.run(character.pk)
 
-    with_files([picture.image for picture in pictures], write)
+    with_files(_files_of(pictures), write)
     return len(pictures)
+
+
+def _model_named(name: str, owner: User | None, warnings: Warnings) -> LanguageModel | None:
+    """A player's card can have only what a player may choose."""
+    if not name:
+        return None
+    may_have_any = owner is None or owner.has_perm("characters.change_character")
+    rows = LanguageModel.objects.filter(**{} if may_have_any else {"is_offered": True})
+    if found := next((row for row in rows if str(row) == name), None):
+        warnings.add(_("It is told by {}, as it was before.").format(name))
+    else:
+        missing = _("Its model, {}, is not offered here, so the usual one tells it.")
+        warnings.add(missing.format(name[:60]))
+    return found
 
 
 def _kind_in_pack(path: str) -> str:
@@ -165,6 +185,15 @@ def _kind_in_pack(path: str) -> str:
 def _warn_of_fit(character: Character, warnings: Warnings) -> None:
     for note in notes_on(character):
         warnings.add(note)
+
+
+def _files_of(
+    pictures: Sequence[Picture], attachments: Sequence[Attachment] = ()
+) -> list[FieldFile]:
+    return [
+        *(f for p in pictures for f in (p.image, p.as_uploaded)),
+        *(a.file for a in attachments),
+    ]
 
 
 def _insert(rows: Sequence[Model]) -> Insert:
@@ -193,6 +222,8 @@ def _prepare(
             else first_free(name[: MAX_CUE_NAME - 4].rstrip("_"), taken, "_")
         )
         picture = Picture(name=name, kind=asset.kind, source=asset.source)
+        if asset.source.pop(BACKDROP_KEY, None) and asset.kind == Picture.Kind.SCENE:
+            picture.original = site_backdrop_like(asset.data)
         if asset.kind:
             try:
                 set_image(picture, asset.data)
@@ -203,5 +234,5 @@ def _prepare(
         else:
             file = ContentFile(asset.data, "attachment")
             attachments.append(Attachment(name=asset.name[:255], source=asset.source, file=file))
-    name_files([p.image for p in pictures] + [a.file for a in attachments])
+    name_files(_files_of(pictures, attachments))
     return pictures, attachments

@@ -51,10 +51,12 @@ def import_book(
     When a library is `moving` in, a name is always the same book, and its entries come only once.
     """
     read = read_book(upload.require(Kind.LOREBOOK).documents[0], upload.warnings)
-    # SillyTavern knows a book by its file's name, and so its cards do.
+    # SillyTavern knows a book by its file's name, and so its cards do. V3 has its own.
     waiting = Character.objects.filter(owner=owner).exclude(awaited_book="")
     awaited = {plain(name): name for name in waiting.values_list("awaited_book", flat=True)}
-    name = (awaited.get(plain(read.name)) or upload.stem or read.name or "Lore")[:MAX_BOOK_NAME]
+    by_itself = read.name if read.is_v3 and not moving else ""
+    called = awaited.get(plain(read.name)) or awaited.get(plain(upload.stem))
+    name = (called or by_itself or upload.stem or read.name or "Lore")[:MAX_BOOK_NAME]
     entries = _with_its_settings(read)
     own_name = name if moving else _name_for(name, entries, owner)
     book = find_book(own_name, owner) or Lorebook(

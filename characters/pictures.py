@@ -25,6 +25,7 @@ def set_image(picture: Picture, data: bytes) -> None:
     is_scene = picture.kind == Picture.Kind.SCENE
     clean = images.clean_image(data, images.SCENE_SIDE if is_scene else images.PORTRAIT_SIDE)
     picture.image = ContentFile(clean.webp, "picture.webp")
+    picture.as_uploaded = ContentFile(data, f"picture.{images.extension_of(data)}")
     picture.is_cutout = clean.is_cutout
 
 
@@ -60,6 +61,7 @@ class PictureForm(MergingForm, forms.ModelForm[Picture]):
         image = self.cleaned_data["image"]
         if fresh := uploaded_picture(image, self.cleaned_data.get("kind", "")):
             self.instance.is_cutout = fresh.is_cutout
+            self.instance.as_uploaded = fresh.as_uploaded.file
             return fresh.image.file
         return image
 

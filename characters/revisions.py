@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from django.core.files.base import ContentFile
 from django.db import transaction
 from django.utils.translation import gettext as _
 
@@ -16,7 +15,7 @@ from engine.files.documents import Warnings
 from engine.files.lorebook import read_entry
 
 from .exporting import SETTINGS
-from .files import read
+from .files import copy_of
 from .models import Character, Revision
 from .slugs import free_slug
 
@@ -120,18 +119,13 @@ def duplicate(original: Character) -> Character:
     copy.origin = ""
     copy.save()
     copy.lorebooks.set(original.lorebooks.filter(owner=None))
-    for name, file_field in (
-        ("greetings", ""),
-        ("lore", ""),
-        ("pictures", "image"),
-        ("attachments", "file"),
-    ):
+    files = {"pictures": ("image", "as_uploaded"), "attachments": ("file",)}
+    for name in ("greetings", "lore", *files):
         for row in getattr(original, name).order_by("pk"):
             row.pk, row._state.adding, row.character = None, True, copy
             if name == "lore":
                 row.book_id = None
-            if file_field:
-                file = getattr(row, file_field)
-                setattr(row, file_field, ContentFile(read(file), file.name.rpartition("/")[2]))
+            for field in files.get(name, ()):
+                setattr(row, field, copy_of(getattr(row, field)))
             row.save()
     return copy

@@ -1,10 +1,11 @@
 from django.urls import path
 
-from .views import gallery, lore, own
+from .views import gallery, lore, own, publishing
 
 urlpatterns = [
     path("", gallery.gallery, name="gallery"),
     path("pictures/<int:pk>/<str:filename>", gallery.picture, name="picture"),
+    path("publish/", publishing.publish, name="publish"),
     path("characters/new/", own.private_character, name="new_character"),
     path("characters/<str:slug>/edit/", own.private_character, name="edit_character"),
     path(

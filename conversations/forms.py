@@ -38,7 +38,7 @@ class StoryForm(MergingForm, forms.ModelForm[Conversation]):
         super().__init__(*args, **kwargs)
         persona: Any = self.fields["persona"]
         persona.queryset = self.instance.owner.personas.all()
-        persona.label_from_instance = numbering_namesakes(persona.queryset)
+        persona.label_from_instance = numbering_namesakes(persona.queryset, whole=True)
         persona.empty_label = _("Yourself")
         books: Any = self.fields["lorebooks"]
         own = self.instance.owner.lorebooks.filter(home=None)

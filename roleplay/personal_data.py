@@ -6,6 +6,7 @@ import zipfile
 from collections.abc import AsyncIterator, Iterator
 from contextlib import ExitStack
 from io import TextIOWrapper
+from pathlib import PurePath
 from typing import IO, Any
 from weakref import WeakValueDictionary
 
@@ -14,6 +15,7 @@ from django.contrib import messages
 from django.contrib.auth import logout
 from django.core.serializers.json import DjangoJSONEncoder
 from django.db import IntegrityError
+from django.db.models.fields.files import FieldFile
 from django.http import HttpRequest, HttpResponse, HttpResponseBase, StreamingHttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -22,7 +24,7 @@ from django.views.decorators.http import require_safe
 from accounts import quotas
 from accounts.access import signed_in
 from accounts.models import SiteSettings, User
-from characters.exporting import export_card
+from characters.exporting import export_card, fits_originals
 from characters.files import read
 from characters.groups import group_file
 from characters.lorebooks import as_file, separate_books
@@ -127,7 +129,7 @@ async def _blocks(file: IO[bytes]) -> AsyncIterator[bytes]:
 def _files(user: User) -> Iterator[tuple[str, bytes | Iterator[str]]]:
     account = {
         **{name: getattr(user, name) for name in _PROFILE},
-        "personas": list(user.personas.values("id", "name", "description", "pronouns")),
+        "personas": list(user.personas.values("id", "name", "title", "description", "pronouns")),
         "styles": list(user.styles.values("id", "name", "text", "closing", *SAMPLING)),
         "providers": list(user.keys.values("provider", "model_name")),  # never the keys
         "reports": list(user.reports.filter(rule="").values("created", "reason", "note", "state")),
@@ -140,6 +142,8 @@ def _files(user: User) -> Iterator[tuple[str, bytes | Iterator[str]]]:
         yield f"stories/{conversation.pk}.json", _dump(_whole_tree(conversation))
     for character in user.private_characters.all():
         yield f"characters/{character.slug}.charx", export_card(character, "charx", Warnings())
+        for picture in () if fits_originals(character, "charx") else character.pictures.all():
+            yield _picture(f"characters/{character.slug}/{picture.name}", picture.best_file)
     for book in separate_books(user):
         yield f"lorebooks/{book.pk}.json", as_file(book)
     for scene in user.scenes.all():
@@ -147,10 +151,14 @@ def _files(user: User) -> Iterator[tuple[str, bytes | Iterator[str]]]:
     for kept in user.kept_files.all():
         yield safe_path(f"kept/{kept.kind}/{kept.name}.jsonl"), read(kept.file)
     for persona in user.personas.exclude(image=""):
-        yield f"personas/{persona.pk}.webp", read(persona.image)
+        yield _picture(f"personas/{persona.pk}", persona.as_uploaded or persona.image)
     for clip in user.clips.all():
         if clip.audio.storage.exists(clip.audio.name or ""):  # it may just have been evicted
             yield f"audio/{clip.key}.mp3", read(clip.audio)
+
+
+def _picture(path: str, file: FieldFile) -> tuple[str, bytes]:
+    return path + PurePath(str(file.name)).suffix, read(file)
 
 
 def _whole_tree(conversation: Conversation) -> dict[str, Any]:

@@ -60,6 +60,12 @@ class LorebookAdmin(SharedAdmin[Lorebook]):
         field.label_from_instance = numbering_namesakes(shared)
         return field
 
+    def save_related(self, request: HttpRequest, form: Any, formsets: Any, change: bool) -> None:
+        """A book that was published may still serve private characters, which the form lacks."""
+        private = list(form.instance.characters.exclude(owner=None).values_list("pk", flat=True))
+        super().save_related(request, form, formsets, change)
+        form.instance.characters.add(*private)
+
     def has_delete_permission(self, request: HttpRequest, obj: Any = None) -> bool:
         """A character's own goes with that character."""
         return not (obj and obj.home_id) and super().has_delete_permission(request, obj)

@@ -1,5 +1,5 @@
 from .character import Character, Greeting, Picture
-from .history import Attachment, LooseFile, OwedStarter, Revision
+from .history import Arrival, Attachment, LooseFile, OwedStarter, Revision
 from .lore import Lorebook, LoreEntry
 from .offer import Offer
 from .player import PlayerPersona
@@ -7,6 +7,7 @@ from .scene import Role, Scene
 from .voice import Voice
 
 __all__ = [
+    "Arrival",
     "Attachment",
     "Character",
     "Greeting",

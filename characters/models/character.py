@@ -8,6 +8,7 @@ from django.conf import settings
 from django.core.exceptions import ValidationError
 from django.core.validators import MaxLengthValidator, RegexValidator
 from django.db import models
+from django.db.models.fields.files import FieldFile
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
@@ -290,6 +291,8 @@ class Picture(models.Model):
     )
     kind = models.CharField(_("kind"), max_length=12, choices=Kind, default=Kind.EXPRESSION)
     image = models.FileField(_("image"), upload_to=picture_path)
+    # Never served, only exported. Empty where `image` is all that there ever was.
+    as_uploaded = models.FileField(upload_to=picture_path, blank=True, editable=False)
     is_cutout = models.BooleanField(default=False, editable=False)  # it has a clear background
     source = models.JSONField(default=dict, blank=True, editable=False)  # as imported, for export
     original = models.ForeignKey(
@@ -310,6 +313,11 @@ class Picture(models.Model):
     def get_absolute_url(self) -> str:
         # The file's own name is in it, so browsers may keep it for good.
         return reverse("picture", args=[self.pk, PurePath(self.image.name or "").name])
+
+    @property
+    def best_file(self) -> FieldFile:
+        file: FieldFile = self.as_uploaded or self.image
+        return file
 
     def clean(self) -> None:
         if self.name and not cue_name(self.name):

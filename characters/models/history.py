@@ -57,3 +57,19 @@ class OwedStarter(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Arrival(models.Model):
+    """Something that a library has brought, so that no later run undoes what became of it."""
+
+    owner = models.ForeignKey(
+        settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+", db_index=False
+    )
+    digest = models.CharField(max_length=32)  # of its kind, its origin and what identifies it
+
+    class Meta:
+        default_permissions = ()
+        indexes = (models.Index(fields=("owner", "digest")),)
+
+    def __str__(self) -> str:
+        return f"arrival {self.pk}"

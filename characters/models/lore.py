@@ -88,8 +88,8 @@ class Lorebook(models.Model):
         return reverse("lorebook", args=[self.pk])
 
     @classmethod
-    def of(cls, character: Character) -> "Lorebook":
-        defaults = {"name": character.name, "owner_id": character.owner_id}
+    def of(cls, character: Character, name: str = "") -> "Lorebook":
+        defaults = {"name": name or character.name, "owner_id": character.owner_id}
         return cls.objects.get_or_create(home=character, defaults=defaults)[0]
 
 

@@ -17,6 +17,12 @@ class PlayerPersona(models.Model):
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="personas")
     name = models.CharField(_("name"), max_length=MAX_NAME)
+    title = models.CharField(
+        _("label"),
+        max_length=MAX_NAME,
+        blank=True,
+        help_text=_("Only for you, to tell apart personas of one name."),
+    )
     description = models.TextField(
         _("description"),
         blank=True,
@@ -31,6 +37,7 @@ class PlayerPersona(models.Model):
         help_text=_("For cards that ask for them. Empty: they, them."),
     )
     image = models.FileField(_("picture"), upload_to=picture_path, blank=True)
+    as_uploaded = models.FileField(upload_to=picture_path, blank=True, editable=False)
     is_default = models.BooleanField(_("use in new stories"), default=False)
     origin = models.CharField(
         max_length=255, blank=True, editable=False
@@ -40,7 +47,7 @@ class PlayerPersona(models.Model):
         ordering = ("pk",)
 
     def __str__(self) -> str:
-        return self.name
+        return f"{self.name} · {self.title}" if self.title else self.name
 
     @property
     def picture_url(self) -> str:

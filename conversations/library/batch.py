@@ -43,9 +43,9 @@ class Result:
 
 
 class Batch:
-    def __init__(self, user: User, chosen: Character | None, *, shared: bool) -> None:
-        """`chosen` gets whatever is not a card. `shared` publishes the cards."""
-        self._user, self._chosen, self._shared = user, chosen, shared
+    def __init__(self, user: User, chosen: Character | None) -> None:
+        """`chosen` gets whatever is not a card. Cards are always private."""
+        self._user, self._chosen = user, chosen
         self._imported: list[Character] = []
         self._find = CardFinder(user)
 
@@ -86,9 +86,8 @@ class Batch:
             result.error = str(error)
 
     def _card(self, upload: Upload, result: Result) -> None:
-        if not self._shared:
-            require_room_for_private(self._user)
-        character = importing.import_card(upload, None if self._shared else self._user)
+        require_room_for_private(self._user)
+        character = importing.import_card(upload, self._user)
         self._imported.append(character)
         self._find.brought[upload.stem] = character
         alike = Character.objects.filter(owner=character.owner, name=character.name)
@@ -104,7 +103,7 @@ class Batch:
 
     def _library(self, file: UploadedFile[Any], result: Result) -> None:
         quotas.take("uploads", self._user.pk, -(size := file.size or 0))  # it is counted below
-        move = moves.begin(self._user, result.filename, size, is_folder=False, shared=self._shared)
+        move = moves.begin(self._user, result.filename, size, is_folder=False)
         moves.add_whole(move, file)
         result.summary = _("Your library is being imported")
         result.url, result.is_library = move.get_absolute_url(), True
@@ -130,7 +129,7 @@ class Batch:
         meant = self._chosen or (self._imported[0] if len(self._imported) == 1 else None)
         if meant and not editable(self._user).filter(pk=meant.pk).exists():
             raise Refusal(_("You cannot change %s.") % meant.name)
-        owner = meant.owner if meant else None if self._shared else self._user
+        owner = meant.owner if meant else self._user
         book, added = import_book(upload, owner)
         if meant:
             book.characters.add(meant)

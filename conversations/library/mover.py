@@ -1,15 +1,20 @@
 """Imports a library a file at a time. A bad file costs only itself, and a repeat adds nothing."""
 
+import json
 import logging
 from collections.abc import Callable
+from contextlib import suppress
+from functools import cached_property
 from pathlib import PurePosixPath
 
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from accounts import quotas
 from accounts.models import User
 from characters import importing
 from characters.access import is_veiled, playable, require_room_for_private, why_veiled
+from characters.arrivals import Arrivals
 from characters.groups import CardFinder, import_group
 from characters.lorebooks import find_book, import_book
 from characters.models import Character, Lorebook
@@ -19,11 +24,11 @@ from common.refusal import Refusal
 from conversations.directing.styles import import_preset
 from conversations.models import Conversation
 from conversations.stories.deleting import delete_conversation
-from conversations.stories.importing import import_chat, import_group_chat
+from conversations.stories.importing import HereAlready, import_chat, import_group_chat, sayings_in
 from engine.files import library
 from engine.files.archives import MAX_UNPACKED_BYTES
 from engine.files.card import card_fields, is_same_card
-from engine.files.chat import read_chat
+from engine.files.chat import Chat, read_chat
 from engine.files.documents import MAX_JSON_BYTES, FileError, Warnings, read_documents
 from engine.files.fields import Fields
 from engine.files.group import read_group
@@ -39,13 +44,25 @@ Step = tuple[str, Callable[[str, Warnings], None]]
 
 
 class Mover:
-    def __init__(self, source: Source, user: User, report: Report, *, shared: bool) -> None:
-        """Stories and personas are always the user's. `shared` publishes cards and books."""
+    def __init__(
+        self,
+        source: Source,
+        player: User | None,
+        owner: User | None,
+        report: Report,
+        *,
+        paid: int | None = None,
+    ) -> None:
+        """Cards and books are `owner`'s, or the site's. The rest is `player`'s, or is left out.
+
+        `paid` is how many bytes have been counted as uploads, where they are counted.
+        """
         layout = library.layout_of(source.sizes)
         if layout is None:
             raise FileError(_("This is not a SillyTavern library: it has no characters or chats."))
-        self._source, self._layout, self._user, self.report = source, layout, user, report
-        self._owner, self._find = None if shared else user, CardFinder(user)
+        self._source, self._layout, self.report = source, layout, report
+        self._player, self._owner, self._paid = player, owner, paid
+        self._arrivals = Arrivals(owner)
         if sum(map(self._size, self._paths())) > library.MAX_BYTES:
             raise FileError(_("A library can be {} GB at most.").format(library.MAX_BYTES >> 30))
         self._settings, self._settings_problem = self._read_settings()
@@ -59,16 +76,29 @@ class Mover:
     def steps(self) -> list[Step]:
         """The same list on every run, in which whatever is linked to comes first."""
         layout = self._layout
-        return [
-            (library.SETTINGS, self._personas),
+        steps: list[Step] = [
             *((path, self._book) for path in layout.books),
             *((path, self._card) for path in layout.cards),
             *((f"characters/{name}", self._expressions) for name in layout.expressions),
-            *((path, self._group) for path in layout.groups),
-            *((path, self._chat) for path in layout.chats),
-            *((path, self._preset) for path in layout.presets),
-            ("", self._name_the_rest),
         ]
+        if self._player:
+            steps = [
+                (library.SETTINGS, self._personas),
+                *steps,
+                *((path, self._group) for path in layout.groups),
+                *((path, self._chat) for path in layout.chats),
+                *((path, self._preset) for path in layout.presets),
+            ]
+        return [*steps, ("", self._name_the_rest)]
+
+    @property
+    def _user(self) -> User:
+        assert self._player is not None
+        return self._player
+
+    @cached_property
+    def _find(self) -> CardFinder:
+        return CardFinder(self._user)
 
     def take(self, step: Step) -> None:
         (path, store), warnings = step, Warnings()
@@ -94,16 +124,19 @@ class Mover:
         if self._settings_problem:
             raise FileError(self._settings_problem)
         listed = self._settings.within("power_user")
-        added, already = import_personas(listed, self._user, warnings, avatar)
+        added, already = import_personas(listed, self._user, warnings, avatar, Arrivals(self._user))
         self.report.personas += added
         self.report.already += already
 
     def _book(self, path: str, warnings: Warnings) -> None:
         upload, is_global = self._upload(path), PurePosixPath(path).stem in self._global_books
-        owner = self._user if is_global else self._owner
-        is_new = find_book(upload.stem, owner) is None
+        owner = self._player if is_global else self._owner
+        is_new, identity = find_book(upload.stem, owner) is None, ("book", upload.stem)
+        if is_new and identity in Arrivals(owner):
+            return self._stays_away(warnings)
         book, added = import_book(upload, owner, moving=True)
-        if is_global and is_new:
+        Arrivals(owner).note(identity)
+        if is_global and is_new and owner:
             queued(Lorebook.objects.filter(pk=book.pk).update, is_everywhere=True)
         if added:
             warnings += upload.warnings
@@ -120,10 +153,14 @@ class Mover:
         twins = (c for c in known.filter(origin="", name=name) if is_same_card(c.card, document))
         so_named = known.filter(origin=origin)
         found = next((c for c in so_named if _name_in(c) == name), None) or next(twins, None)
+        identity = ("card", origin, name)
+        if not found and identity in self._arrivals:
+            return self._stays_away(warnings)
         # Another library may have had another card under this file's name.
         queued(so_named.exclude(pk=found.pk if found else 0).update, origin="")
         if found:
             queued(known.filter(pk=found.pk).update, origin=origin)
+            self._arrivals.note(identity)
             self.report.already += 1
             if not is_same_card(found.card, document):
                 warnings.add(_("It has changed since it was imported. The one here is kept."))
@@ -131,11 +168,12 @@ class Mover:
         if self._owner:
             require_room_for_private(self._owner)
         character = importing.import_card(upload, self._owner, origin=origin)
+        self._arrivals.note(identity)
         warnings += upload.warnings
-        if is_veiled(character, self._user):
+        if self._player and is_veiled(character, self._player):
             warnings.add(why_veiled())
         for book_name in self._extra_books.get(upload.stem, ()):
-            if book := find_book(book_name, self._owner) or find_book(book_name, self._user):
+            if book := find_book(book_name, self._owner) or find_book(book_name, self._player):
                 queued(book.characters.add, character)
             else:
                 warnings.add(_("Its lorebook “{}” is not in the library.").format(book_name[:60]))
@@ -145,10 +183,13 @@ class Mover:
     def _expressions(self, path: str, warnings: Warnings) -> None:
         folder = path.removeprefix("characters/")
         wearer = self._wearers.get(folder, folder)
-        character = self._character(wearer, by_name=Character.objects.filter(owner=self._owner))
+        paths = self._layout.expressions[folder]
+        identities = {path: ("picture", path, str(self._size(path))) for path in paths}
+        if not (paths := [path for path in paths if identities[path] not in self._arrivals]):
+            return
+        character = self._character(wearer, Character.objects.filter(owner=self._owner))
         # A card's cover does not count as its neutral expression.
         had = {p.name for p in character.pictures.all() if p.source.get("name") != "main"}
-        paths = self._layout.expressions[folder]
         new = [path for path in paths if cue_name(PurePosixPath(path).stem) not in had]
         if sum(map(self._size, new)) > MAX_UNPACKED_BYTES:
             raise FileError(
@@ -159,54 +200,87 @@ class Mover:
             pack = Upload(Kind.PACK, folder, Warnings(), files=files)
             self.report.pictures += (added := importing.import_pack(pack, character))
             warnings += pack.warnings if added < len(new) else ()
+        stored = set(character.pictures.values_list("name", flat=True))
+        self._arrivals.note(
+            *(identities[p] for p in paths if cue_name(PurePosixPath(p).stem) in stored)
+        )
 
     def _chat(self, path: str, warnings: Warnings) -> None:
         upload = self._upload(path).require(Kind.CHAT)
         chat, origin = read_chat(upload), library.origin_of(path)
-        earlier = self._user.conversations.filter(origin__startswith=origin).order_by("updated")
-        lengths = [
-            int(found.rpartition(":")[2]) for found in earlier.values_list("origin", flat=True)
-        ]
-        if lengths and max(lengths) >= len(chat.exchanges):
+        said = [[version.text for version in exchange.versions] for exchange in chat.exchanges]
+        arrivals, identity = Arrivals(self._user), ("chat", origin, json.dumps(said))
+        earlier = list(self._user.conversations.filter(origin__startswith=origin))
+        if identity in arrivals and not earlier:
+            return self._stays_away(warnings)
+        story = None if identity in arrivals else self._story(path, upload, chat, earlier)
+        arrivals.note(identity)
+        if story is None:
             self.report.already += 1
             return
-        shorter, folder = list(earlier), PurePosixPath(path).parent
-        origin += f":{len(chat.exchanges)}"
-        if str(folder) == library.GROUP_CHATS:
-            import_group_chat(chat, upload, self._user, self._find, origin=origin)
-        else:
-            character = self._character(folder.name, by_name=playable(self._user))
-            import_chat(
-                chat,
-                upload.stem,
-                self._user,
-                character,
-                upload.warnings,
-                origin=origin,
-                find=self._find,
-            )
         warnings += upload.warnings
         self.report.chats += 1
-        for story in shorter:
-            if _is_untouched(story):
-                delete_conversation(story.pk)
+        for old in earlier:
+            if _is_untouched(old) and sayings_in(old) <= sayings_in(story):
+                delete_conversation(old.pk)
             else:
-                warnings.add(_("It has gone on both here and there, so now there are two stories."))
+                warnings.add(_("It differs from the story here, so now there are two stories."))
+
+    def _story(
+        self, path: str, upload: Upload, chat: Chat, earlier: list[Conversation]
+    ) -> Conversation | None:
+        """None if an earlier one has all of it."""
+        user, find, origin = self._user, self._find, library.origin_of(path)
+        folder = PurePosixPath(path).parent
+        with suppress(HereAlready):
+            if str(folder) == library.GROUP_CHATS:
+                return import_group_chat(chat, upload, user, find, origin=origin, unless_in=earlier)
+            character, notes = self._character(folder.name, playable(user)), upload.warnings
+            return import_chat(
+                chat,
+                upload.stem,
+                user,
+                character,
+                notes,
+                origin=origin,
+                find=find,
+                unless_in=earlier,
+            )
+        return None
 
     def _group(self, path: str, warnings: Warnings) -> None:
         upload = self._upload(path).require(Kind.GROUP)
         group = read_group(upload.documents[0], warnings)
+        arrivals, identity = Arrivals(self._user), ("group", path, *group.members)
+        scenes = self._user.scenes.values_list("source", flat=True)
+        if identity in arrivals and group.source.get("id") not in (s.get("id") for s in scenes):
+            return self._stays_away(warnings)
         is_new = import_group(group, upload.stem, self._user, self._find, warnings)[1]
+        arrivals.note(identity)
         self.report.kept += is_new
         self.report.already += not is_new
 
     def _preset(self, path: str, warnings: Warnings) -> None:
         documents = read_documents(self._read(path), warnings)
-        is_new = import_preset(documents[0], PurePosixPath(path).stem, self._user, warnings)[1]
+        arrivals, identity = Arrivals(self._user), ("preset", path, json.dumps(documents[0]))
+        stem = PurePosixPath(path).stem
+        is_new = (
+            identity not in arrivals and import_preset(documents[0], stem, self._user, warnings)[1]
+        )
+        arrivals.note(identity)
         self.report.styles += is_new
         self.report.already += not is_new
         if not is_new:
             warnings.clear()
+
+    def _stays_away(self, warnings: Warnings) -> None:
+        self.report.already += 1
+        warnings.add(
+            _(
+                "It came before, and has since been published or deleted, so it was left out. "
+                "To have it again, import that file by itself."
+            )
+        )
 
     def _name_the_rest(self, path: str, warnings: Warnings) -> None:
         layout = self._layout
@@ -220,9 +294,11 @@ class Mover:
             if other != library.SETTINGS and not other.startswith("User Avatars/"):
                 self.report.note(other, _("This file has no use here, and was left out."))
 
-    def _character(self, folder: str, by_name: QuerySet[Character]) -> Character:
-        imported = Character.objects.filter(owner=self._owner, origin=library.origin_of(folder))
-        if found := imported.first() or by_name.filter(name=folder).last():
+    def _character(self, folder: str, among: QuerySet[Character]) -> Character:
+        """By its file, else by its name. It may have been published since it came."""
+        imported = among.filter(origin=library.origin_of(folder))
+        own = Character.objects.filter(owner=self._owner, origin=library.origin_of(folder))
+        if found := own.first() or imported.first() or among.filter(name=folder).last():
             return found
         raise FileError(_("Its character, {}, is not in the library.").format(folder[:60]))
 
@@ -250,10 +326,21 @@ class Mover:
         return self._source.sizes[self._layout.root + path]
 
     def _read(self, path: str, most_bytes: int = MAX_FILE_BYTES) -> bytes:
-        return self._source.read(self._layout.root + path, most_bytes)
+        data = self._source.read(self._layout.root + path, most_bytes)
+        self._count(len(data))
+        return data
 
     def _upload(self, path: str) -> Upload:
-        return recognise(self._read(path), path)
+        upload = recognise(data := self._read(path), path)
+        self._count(max(0, upload.size - len(data)))
+        return upload
+
+    def _count(self, size: int) -> None:
+        """An upload counts for what it unpacks to."""
+        if self._paid is not None:
+            if size > self._paid:
+                queued(quotas.take, "uploads", self._user.pk, size - self._paid)
+            self._paid = max(0, self._paid - size)
 
 
 def _each(listed: object) -> list[Fields]:

@@ -37,7 +37,7 @@ MOST_STALLS = 2
 
 
 @transaction.atomic
-def begin(user: User, name: str, size: int, *, is_folder: bool, shared: bool) -> Move:
+def begin(user: User, name: str, size: int, *, is_folder: bool) -> Move:
     if not 0 < size <= library.MAX_BYTES:
         raise Refusal(_("A library can be {} GB at most.").format(library.MAX_BYTES >> 30))
     quotas.take("uploads", user.pk, 0)  # which also lets one of the player's go at a time
@@ -48,9 +48,7 @@ def begin(user: User, name: str, size: int, *, is_folder: bool, shared: bool) ->
         unfinished.delete()
     quotas.take("uploads", user.pk, size)
     language = translation.get_language() or "en"
-    return user.moves.create(
-        name=name[:200], size=size, is_folder=is_folder, is_shared=shared, language=language
-    )
+    return user.moves.create(name=name[:200], size=size, is_folder=is_folder, language=language)
 
 
 def add_part(move: Move, number: int, content: File[Any]) -> None:
@@ -93,7 +91,9 @@ def run(move_id: UUID) -> bool:
         try:
             with parts.joined(move) as file:
                 source = Bundle(file) if move.is_folder else Archive(file, library.MAX_FILES)
-                if not _take_steps(move, Mover(source, move.owner, report, shared=move.is_shared)):
+                if not _take_steps(
+                    move, Mover(source, move.owner, move.owner, report, paid=move.size)
+                ):
                     return jobs.stopping.is_set()
         except FileError as error:
             report.error = str(error)

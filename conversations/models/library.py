@@ -20,7 +20,6 @@ class Move(models.Model):
     name = models.CharField(max_length=200)
     size = models.PositiveBigIntegerField()
     is_folder = models.BooleanField(default=False)
-    is_shared = models.BooleanField(default=False)
     language = models.CharField(max_length=12)
     state = models.CharField(max_length=12, choices=State, default=State.UPLOADING)
     parts = models.PositiveIntegerField(default=0)

@@ -13,12 +13,13 @@ from conversations.models import Conversation, Message
 from conversations.models.story import VISIBLE
 from engine.files.documents import Json
 from engine.files.group import written_group
-from engine.files.story_extras import JOINS_KEY, PRESENT_KEY, StoryExtras, written_cues
+from engine.files.story_extras import ENDING_KEY, JOINS_KEY, PRESENT_KEY, StoryExtras, written_cues
 from engine.markers import display_text
 from engine.markers.editing import placed_cues
 from engine.markers.speakers import NARRATOR
 from engine.markers.stored import joined
 
+from . import filed_settings
 from .filed_cast import filed_cast
 from .filed_memory import filed
 
@@ -96,6 +97,7 @@ def _extras(conversation: Conversation) -> StoryExtras:
         tracks_state=conversation.tracks_state,
         first_state=conversation.first_state,
         cast=filed_cast(conversation),
+        settings=filed_settings.filed(conversation),
     )
     return filed(conversation, _said(conversation.path()), extras)
 
@@ -131,6 +133,8 @@ def _lines(
     line, present = lines[0], [m.name for m in story.company if m.key in message.faces]
     if len(present) < len(story.company):
         line[PRESENT_KEY] = present
+    if message.ending:
+        line[ENDING_KEY] = message.ending
     swipes = [sibling for sibling in siblings if sibling.role == message.role]
     if len(swipes) > 1:
         texts = [parts[0].text if s == message else joined(story.parts_in(s)) for s in swipes]
@@ -139,6 +143,7 @@ def _lines(
         line["swipe_info"] = [
             {
                 "send_date": _date(swipe),
+                **({ENDING_KEY: swipe.ending} if swipe.ending or message.ending else {}),
                 **{k: v for k, v in swipe.source.items() if k in _SWIPE_DETAILS},
                 **written_cues(placed_cues(text)),
             }

@@ -2,6 +2,7 @@
 
 from django.utils.translation import gettext as _
 
+from characters import card_voices
 from characters.groups import CardFinder, card_files
 from characters.models import Character, Scene
 from characters.models.scene import MAX_CAST
@@ -18,7 +19,14 @@ def filed_cast(story: Conversation) -> tuple[FiledMember, ...]:
     members = sorted(story.company, key=lambda member: member.has_left)  # as its group numbers them
     files = card_files([member.character for member in members if member.character], story.scene)
     return tuple(
-        FiledMember(m.name, files[m.character], m.is_away, m.has_left, m.character.slug)
+        FiledMember(
+            m.name,
+            files[m.character],
+            m.is_away,
+            m.has_left,
+            m.character.slug,
+            card_voices.describe(m.voice),
+        )
         if m.character
         else FiledMember(m.name, "", m.is_away, m.has_left)
         for m in story.company
@@ -48,6 +56,7 @@ def cast_from(
         if member is None and (character or is_ours):
             member = new_member(story, character, filed.name)
             member.has_left = filed.has_left
+            member.voice = card_voices.find(filed.voice, warnings, may_add=False)
             member.is_away = filed.is_away or bool(
                 character and not is_ours and away.get(character)
             )

@@ -1,7 +1,7 @@
 """Stores an imported chat as a new story, in short steps. Nobody sees it until it is whole."""
 
 import uuid
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from datetime import datetime
@@ -15,19 +15,17 @@ from django.utils.translation import gettext as _
 
 from accounts.models import Memory, SiteSettings, User
 from characters.groups import CardFinder, scene_with_chat
-from characters.lorebooks import find_book
 from characters.models import Character, Scene
 from characters.models.scene import MAX_SETTING
 from common.batches import BATCH, Insert
 from common.database import give_way, queued
-from conversations.models import Conversation, Member, Message
+from conversations.models import Conversation, Member, Message, MessageEdit
 from conversations.models.memory import MAX_SUMMARY
 from conversations.models.story import MAX_NOTE
 from engine.files.chat import Chat, Exchange, Speaker, Version
 from engine.files.documents import FileError, Warnings
-from engine.files.fields import Fields
 from engine.files.recognise import Upload
-from engine.files.story_extras import StoryExtras
+from engine.files.story_extras import ENDING_KEY, StoryExtras
 from engine.markers import (
     STATE,
     Cue,
@@ -45,11 +43,15 @@ from engine.markers.speakers import NARRATOR, stage_name
 from engine.markers.state import read_changes, spelt
 from engine.markers.stored import joined
 
-from . import filed_memory, signals, tree
+from . import filed_memory, filed_settings, signals, tree
 from .deleting import purge
 from .filed_cast import cast_from, first_known
 
 STEP_CHARACTERS = 100_000
+
+
+class HereAlready(Exception):  # noqa: N818
+    pass
 
 
 def import_chat(
@@ -62,8 +64,12 @@ def import_chat(
     origin: str = "",
     find: CardFinder | None = None,
     scene: Scene | None = None,
+    unless_in: Sequence[Conversation] = (),
 ) -> Conversation:
-    """With `find`, a group's chat becomes a scene. `scene` is that group, if it is known."""
+    """With `find`, a group's chat becomes a scene. `scene` is that group, if it is known.
+
+    Raises `HereAlready` if a story in `unless_in` has all of it.
+    """
     find = find if chat.is_group or scene else None
     facts = "" if find else chat.scenario
     extras = chat.extras or StoryExtras(
@@ -73,15 +79,12 @@ def import_chat(
         warnings.add(_("This chat's own scenario is now a pinned fact, beside the character's."))
     if len(chat.speakers) > 1 and not find:
         warnings.add(_("Several characters speak in this chat. Here they all appear as one."))
-    namesakes = user.personas.filter(name=extras.persona)
     conversation = Conversation(
         id=uuid.uuid4(),
         owner=user,
         character=character,
         title=extras.title[:120],
         user_name=chat.user_name or user.story_name,
-        persona=namesakes.filter(origin=chat.persona_key.replace("\0", "")).first()
-        or namesakes.first(),
         note=chat.note[:MAX_NOTE],
         facts=extras.facts[:MAX_NOTE],
         offers_bubbles=extras.offers_bubbles,
@@ -102,6 +105,12 @@ def import_chat(
     ):
         if len(text) > limit:
             warnings.add(warning.format(limit))
+    filed_settings.restore(conversation, chat, warnings)
+    if unless_in:
+        new = _messages(chat, conversation, names, Warnings())
+        sayings = {hash((message.depth, message.role, message.text)) for message in new}
+        if any(sayings <= sayings_in(story) for story in unless_in):
+            raise HereAlready
     messages = _messages(chat, conversation, names, warnings)
     if (first := next(messages, None)) is None:
         raise FileError(_("This chat has no messages."))
@@ -115,7 +124,7 @@ def import_chat(
             queued(_store, conversation, rows, (step[0].depth, step[-1].depth))
             give_way()
         filed_memory.restore(conversation, extras, is_ours=chat.extras is not None)
-        _attach_its_book(conversation, warnings)
+        filed_settings.attach_books(conversation, chat, warnings)
         queued(_list, conversation)
     except BaseException:
         with suppress(DatabaseError):  # a sweep will, then
@@ -132,6 +141,7 @@ def import_group_chat(
     *,
     lead: Character | None = None,
     origin: str = "",
+    unless_in: Sequence[Conversation] = (),
 ) -> Conversation:
     scene = scene_with_chat(user, upload.stem)
     lead = lead or first_known(chat, find) or next(iter(scene.characters if scene else ()), None)
@@ -141,8 +151,24 @@ def import_group_chat(
         )
     title = f"{scene.name}: {upload.stem}" if scene else upload.stem
     return import_chat(
-        chat, title, user, lead, upload.warnings, origin=origin, find=find, scene=scene
+        chat,
+        title,
+        user,
+        lead,
+        upload.warnings,
+        origin=origin,
+        find=find,
+        scene=scene,
+        unless_in=unless_in,
     )
+
+
+def sayings_in(story: Conversation) -> set[int]:
+    """A hash of all that each of its places has said, in any version."""
+    edits = MessageEdit.objects.filter(message__conversation=story)
+    now = story.messages.values_list("depth", "role", "text")
+    before = edits.values_list("message__depth", "message__role", "text")
+    return {*map(hash, now.iterator(BATCH)), *map(hash, before.iterator(BATCH))}
 
 
 def _steps(messages: Iterable[Message]) -> Iterator[list[Message]]:
@@ -165,17 +191,9 @@ def _store(conversation: Conversation, messages: Insert, depths: tuple[int, int]
     conversation.messages.filter(depth__range=depths).update(parent=Subquery(before.values("pk")))
 
 
-def _attach_its_book(conversation: Conversation, warnings: Warnings) -> None:
-    name = Fields(conversation.source, Warnings()).within("chat_metadata").text("world_info")
-    if not name:
-        return
-    owner, of_site = conversation.owner, find_book(name, None)
-    may_read = owner.has_perm("characters.view_lorebook")
-    if book := find_book(name, owner) or (of_site if may_read else None):
-        queued(conversation.lorebooks.add, book)
-    elif not (of_site and of_site.characters.contains(conversation.character)):
-        missing = _("It uses the lorebook “{}”. Import that, and choose it under This story.")
-        warnings.add(missing.format(name[:60]))
+def _ending(version: Version) -> str:
+    written = version.source.get(ENDING_KEY)
+    return next((ending for ending in Message.Ending.values if ending == written), "")
 
 
 @transaction.atomic
@@ -244,7 +262,8 @@ def _messages(
                     is_shown=False,
                     is_aside=exchange.is_aside,
                     created=version.sent or moment,
-                    source=version.source,
+                    source={k: v for k, v in version.source.items() if k != ENDING_KEY},
+                    ending=_ending(version),
                     present=present_for(exchange),
                 ),
             )

@@ -16,6 +16,7 @@ from accounts.models import User
 from characters.access import editable, playable
 from characters.models import Character
 from characters.namesakes import numbered
+from characters.publishing import publishable
 from common.once import ONCE, REMEMBERED_SECONDS
 from conversations.library.batch import Batch, Result
 from engine.files.library import FOLDERS
@@ -35,8 +36,7 @@ def import_files(request: HttpRequest) -> HttpResponse:
     if slug and chosen is None:
         gone = _("The character that you chose is no longer here, so nothing was imported.")
         return _page(request, [Result("", error=gone)])
-    shared = _publishes(request)
-    results = Batch(user, chosen, shared=shared).run(request.FILES.getlist("files"))
+    results = Batch(user, chosen).run(request.FILES.getlist("files"))
     if len(results) == 1 and results[0].is_library:
         return redirect(results[0].url)
     if ONCE in request.POST:  # a browser, which can be reloaded; a script reads the answer itself
@@ -44,14 +44,6 @@ def import_files(request: HttpRequest) -> HttpResponse:
             cache.set(_key(user, token := secrets.token_hex(8)), results, REMEMBERED_SECONDS)
             return redirect(f"{request.path}?done={token}")
     return _page(request, results)
-
-
-def _publishes(request: HttpRequest) -> bool:
-    """The choice is remembered, since publishing by accident is the worse slip."""
-    user = signed_in(request)
-    user.imports_privately = "private" in request.POST
-    user.save(update_fields=["imports_privately"])
-    return user.has_perm("characters.add_character") and not user.imports_privately
 
 
 def _page(request: HttpRequest, results: list[Result], chosen: str = "") -> HttpResponse:
@@ -62,8 +54,7 @@ def _page(request: HttpRequest, results: list[Result], chosen: str = "") -> Http
         "chosen": chosen,
         "move": user.moves.exclude(state="uploading").first(),
         "library_folders": FOLDERS,
-        "can_share": user.has_perm("characters.add_character"),
-        "keeps_private": user.imports_privately,
+        "can_publish": publishable(user).exists(),
     }
     return render(request, "conversations/import.html", context)
 

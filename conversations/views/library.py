@@ -10,6 +10,7 @@ from django.views.decorators.http import require_POST, require_safe
 from accounts.access import signed_in
 from characters.access import editable, is_veiled
 from characters.models.character import with_pictures
+from characters.publishing import publishable
 from common.refusal import Refusal
 from conversations.library import moves, parts
 from conversations.library.report import Report
@@ -27,7 +28,6 @@ def begin(request: HttpRequest) -> HttpResponse:
             request.POST.get("name", "").replace("\0", ""),
             int(size) if size.isdecimal() else 0,
             is_folder="folder" in request.POST,
-            shared="publish" in request.POST and user.has_perm("characters.add_character"),
         )
     except Refusal as refusal:
         return refused(refusal)
@@ -57,6 +57,8 @@ def move(request: HttpRequest, pk: UUID) -> HttpResponse:
     context = {
         "move": found,
         "report": report,
+        "is_private": any(each.owner_id for each in shown) or not shown,
+        "can_publish": publishable(user).exists(),
         "characters": [each for each in shown if not is_veiled(each, user)] if has_ended else [],
     }
     is_poll = "HX-Request" in request.headers

@@ -10,6 +10,7 @@ from engine.reading import as_read
 from engine.speech.languages import spoken_in
 from engine.translation import gettext as _
 
+from . import png
 from .archives import safe_path
 from .documents import FileError, Json, Warnings
 from .fields import Fields
@@ -19,6 +20,7 @@ from .scripts import checked_scripts
 from .tagline import tagline_from
 
 NAMESPACE = "roleplay"  # of our own data, under `extensions`
+BACKDROP_KEY = f"{NAMESPACE}_backdrop"  # on the asset that is a copy of one of the site's
 MAX_GREETINGS = 200
 MAX_ALL_GREETINGS = 1_000_000  # characters; every new story reads and stores them all
 MAX_NAME = 100
@@ -69,6 +71,8 @@ class Card:
     depth_prompt: str = ""
     scripts: list[Json] = field(default_factory=list)
     world: str = ""  # the name of a lorebook that it uses
+    book_name: str = ""  # of its own lore, if that is not the character's
+    model: str = ""
 
 
 def card_fields(document: Json, warnings: Warnings) -> Fields:
@@ -136,6 +140,8 @@ def read_card(upload: Upload) -> Card:
         depth_prompt=note,
         scripts=checked_scripts(extensions.data.get("regex_scripts"), warnings),
         world=extensions.text("world")[:200],
+        book_name=ours.text("book_name")[:200],
+        model=ours.text("model"),
     )
     if "tagline" not in ours.data:  # an empty one of ours is its author's choice
         card.settings["tagline"] = derived_tagline(texts, greetings)
@@ -224,9 +230,8 @@ def _assets(
             )
     has_icon = any(a.source.get("type") == "icon" and a.name == "main" for a in assets)
     if upload.picture and has_portrait and not has_icon:
-        assets.insert(
-            0, Asset("main", upload.picture, "expression", {"type": "icon", "name": "main"})
-        )
+        cover = png.without_cards(upload.picture)
+        assets.insert(0, Asset("main", cover, "expression", {"type": "icon", "name": "main"}))
     assets += [Asset(path, data) for path, data in upload.files.items() if path not in used]
     if unshown := [PurePosixPath(asset.name).name[:40] for asset in assets if not asset.kind]:
         upload.warnings.add(

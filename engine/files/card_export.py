@@ -44,7 +44,7 @@ def write_card(card: Card, file_format: str, now: int, warnings: Warnings) -> by
         if asset.source:
             uri = (
                 "ccdefault:"
-                if asset is icon and file_format == "png"
+                if asset is icon and file_format == "png" and asset.data.startswith(png.SIGNATURE)
                 else _embed(asset, index, file_format, files)
             )
             listed.append({**asset.source, "uri": uri})
@@ -72,7 +72,10 @@ def write_card(card: Card, file_format: str, now: int, warnings: Warnings) -> by
 def _embed(asset: Asset, index: int, file_format: str, files: dict[str, bytes]) -> str:
     filename = archives.safe_path(f"{index}.{asset.source.get('ext') or 'bin'}")[:20]
     if file_format == "json":
-        media_type = "image/webp" if asset.kind else mimetypes.guess_type(filename)[0]
+        is_named = asset.kind and asset.source["ext"] != "jpg"  # not every system knows WebP
+        media_type = (
+            f"image/{asset.source['ext']}" if is_named else mimetypes.guess_type(filename)[0]
+        )
         encoded = base64.b64encode(asset.data).decode()
         return f"data:{media_type or 'application/octet-stream'};base64,{encoded}"
     if file_format == "png":
@@ -124,8 +127,8 @@ def _document(card: Card, now: int) -> Json:
         "mature": card.settings["is_mature"],
         "opening_lines": {str(i): lines for i, (_, lines) in enumerate(card.greetings) if lines},
     }
-    if tracked := card.settings.get("tracked"):
-        ours["tracked"] = tracked
+    others = {"tracked": card.settings.get("tracked"), "book_name": card.book_name}
+    ours |= {name: value for name, value in (others | {"model": card.model}).items() if value}
     # A voice that this site did not have is still the card's.
     if voice := card.voice or before.within("extensions").within(NAMESPACE).get("voice"):
         ours["voice"] = voice

@@ -83,6 +83,7 @@ class Book:
     scan_depth: int | None
     is_recursive: bool
     source: Json  # less its entries
+    is_v3: bool = False
 
 
 def read_book(document: Json, warnings: Warnings) -> Book:
@@ -103,6 +104,7 @@ def read_book(document: Json, warnings: Warnings) -> Book:
             for name, value in book.data.items()
             if name not in ("entries", "originalData")
         },
+        whole.text("spec") == "lorebook_v3",
     )
 
 

@@ -3,6 +3,7 @@
 import struct
 import zlib
 from collections.abc import Iterator, Mapping
+from itertools import takewhile
 
 from engine.translation import gettext as _
 
@@ -38,13 +39,26 @@ def read_texts(data: bytes) -> dict[str, bytes]:
 
 
 def with_texts(png: bytes, texts: Mapping[str, bytes]) -> bytes:
-    """The picture with these text chunks in place of any it had."""
-    *picture, end = (chunk for chunk in _chunks(png) if chunk[0] not in _TEXT_KINDS)
+    """The picture with these text chunks in place of any card that it had."""
+    kept = [(kind, body) for kind, body in _whole(png) if not _is_card(kind, body)]
     added = [(b"tEXt", key.encode("latin-1") + b"\0" + text) for key, text in texts.items()]
     return SIGNATURE + b"".join(
         struct.pack(">I", len(body)) + kind + body + struct.pack(">I", zlib.crc32(kind + body))
-        for kind, body in (*picture, *added, end)
+        for kind, body in (*kept, *added, (b"IEND", b""))
     )
+
+
+def without_cards(picture: bytes) -> bytes:
+    """Or an export would carry the card as it once was, inside its own portrait."""
+    return with_texts(picture, {}) if picture.startswith(SIGNATURE) else picture
+
+
+def _whole(png: bytes) -> Iterator[tuple[bytes, bytes]]:
+    return takewhile(lambda chunk: chunk[0] != b"IEND", _chunks(png))
+
+
+def _is_card(kind: bytes, body: bytes) -> bool:
+    return kind in _TEXT_KINDS and body[:5].lower().startswith((b"chara", b"ccv3"))
 
 
 def _chunks(data: bytes) -> Iterator[tuple[bytes, bytes]]:

@@ -1,7 +1,7 @@
 """What a story has here that SillyTavern's chats have no field for. See docs/characters.md."""
 
 import re
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 
 from engine.markers import Cue
 from engine.markers.editing import Placed
@@ -16,6 +16,7 @@ from .group import MAX_LISTED
 CUES_KEY = f"{NAMESPACE}_cues"  # on a message, or in a swipe's details
 JOINS_KEY = f"{NAMESPACE}_joins"  # on a part that is of the same reply as the line before
 PRESENT_KEY = f"{NAMESPACE}_present"  # the names of those in the room, if any member was not
+ENDING_KEY = f"{NAMESPACE}_ending"  # of a reply that was stopped or cut off
 MAX_CHAPTERS = 20_000
 MAX_CUES = 1000  # in one message
 
@@ -49,11 +50,14 @@ class FiledMember:
     is_away: bool = False
     has_left: bool = False
     slug: str = ""  # which tells namesakes apart on the site that it came from
+    voice: Json = field(default_factory=dict)
 
     @classmethod
     def read(cls, ours: Fields) -> "FiledMember":
-        name, card = ours.text("name"), ours.text("card")
-        return cls(name, card, ours.flag("is_away"), ours.flag("has_left"), ours.text("slug"))
+        name, card, voice = ours.text("name"), ours.text("card"), ours.within("voice").data
+        return cls(
+            name, card, ours.flag("is_away"), ours.flag("has_left"), ours.text("slug"), voice
+        )
 
 
 @dataclass(frozen=True)
@@ -74,6 +78,7 @@ class StoryExtras:
     first_state: str = ""  # which the messages' cues change
     chapters: tuple[FiledChapter, ...] = ()
     cast: tuple[FiledMember, ...] = ()
+    settings: Json = field(default_factory=dict)  # see `conversations.stories.filed_settings`
 
     @classmethod
     def read(cls, ours: Fields) -> "StoryExtras":
@@ -83,6 +88,7 @@ class StoryExtras:
         cast = members if isinstance(members := ours.get("cast"), list) else []
         return cls(
             cast=tuple(FiledMember.read(Fields(each, Warnings())) for each in cast[:MAX_LISTED]),
+            settings=ours.within("settings").data,
             title=ours.text("title"),
             facts=ours.text("facts"),
             persona=ours.text("persona"),

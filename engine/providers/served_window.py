@@ -1,5 +1,6 @@
 """Ollama and KoboldCpp shorten a prompt that passes their own window, and say nothing."""
 
+from collections.abc import MutableMapping
 from contextlib import suppress
 from typing import Any
 
@@ -15,7 +16,7 @@ from .wire import count, dig
 OLLAMAS_USUAL = 4096  # tokens
 ASKING = aiohttp.ClientTimeout(total=3)
 
-_neither = TTLCache[str, bool](1000, 600)  # addresses, which are then left in peace
+_neither: MutableMapping[str, bool] = TTLCache(1000, 600)  # addresses, left in peace for a while
 
 
 async def require_room(model: Model, request: Request, outcome: Outcome) -> None:

@@ -41,8 +41,7 @@ async function send(content, name, folder) {
   section.scrollIntoView({ block: "nearest" });
   addEventListener("beforeunload", warn);
   try {
-    const publish = document.getElementById("publish-library")?.checked;
-    const fields = { name, folder, size: content.size, publish };
+    const fields = { name, folder, size: content.size };
     const { url, partBytes } = await (await post(section.dataset.url, fields)).json();
     for (let start = 0; start < content.size; start += partBytes) {
       const part = content.slice(start, start + partBytes);

@@ -45,6 +45,7 @@ ROUTES = {
     **dict.fromkeys(
         ["chat", "story_settings", "memory", "hear", "pin_story", "delete_story"], (AUTHOR, "story")
     ),
+    "publish": (EDITORS, ""),
     "synopses": (AUTHOR, "story"),
     **dict.fromkeys(
         ["message_menu", "edit_message", "moderation:report"], (AUTHOR, "story message")

@@ -35,7 +35,7 @@ CARDS = {"orla_2.png": as_png(chara=card(name="Orla")), "Hob.png": as_png(chara=
 
 def bring(player, files, chosen=None):
     uploads = [SimpleUploadedFile(name, data) for name, data in files.items()]
-    return Batch(player, chosen, shared=False).run(uploads)
+    return Batch(player, chosen).run(uploads)
 
 
 def speeches(story):

@@ -7,10 +7,13 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.core.management import CommandError, call_command
 
-from characters.models import Character, Lorebook, LoreEntry
+from accounts import roles
+from accounts.models import User
+from characters.models import Arrival, Character, Lorebook, LoreEntry, Picture, PlayerPersona, Scene
 from conversations.library import moves, parts
 from conversations.library.mover import Mover
-from conversations.models import Conversation, Move
+from conversations.models import Conversation, Move, Style
+from conversations.stories.opening import open_conversation
 from tests.support.cards import as_chat, as_json, as_png, as_zip, card, picture, said
 from tests.support.library import SECRET, chat, small_library, world, write_folder
 from tests.support.turns import play, story
@@ -97,7 +100,7 @@ def test_nothing_useful_is_no_success(run, files, cause):
 def test_a_move_goes_on_after_its_worker_dies_and_skips_what_kills_it(player, monkeypatch):
     monkeypatch.setattr(parts, "PART_BYTES", 1000)
     data, take = as_zip(small_library()), Mover.take
-    move = moves.begin(player, "backup.zip", len(data), is_folder=False, shared=False)
+    move = moves.begin(player, "backup.zip", len(data), is_folder=False)
     moves.add_whole(move, ContentFile(data))
 
     def dies_on_one(mover, step):
@@ -170,3 +173,80 @@ def test_a_chat_keeps_its_own_persona_and_scenario_and_a_card_its_borrowed_faces
     assert (tale.persona.origin, tale.facts) == ("a wizard.png", "On a raft.")
     assert "joy" in tale.character.pictures_by_name
     assert "pinned fact" in warnings and "turned off on this site" in warnings
+
+
+def test_a_chat_goes_by_what_it_says_and_replaces_only_what_it_contains(run):
+    def bring(*more):
+        files = {"characters/Ida.png": as_png(chara=card()), "chats/Ida/a.jsonl": chat(*more)}
+        added = run(files, "--user", "sam")["chats"]
+        return added, sorted(story(each)[2:] for each in Conversation.objects.all())
+
+    assert bring("One.") == (1, [["One."]])
+    assert bring("Uno.") == (1, [["One."], ["Uno."]])
+    assert bring("Uno.", "Dos.") == (1, [["One."], ["Uno.", "Dos."]])
+    assert bring("A.", "B.", "C.") == (1, kept := [["A.", "B.", "C."], ["One."], ["Uno.", "Dos."]])
+    Arrival.objects.all().delete()  # as after an upgrade
+    assert bring("A.", "B.") == bring("One.") == (0, kept)
+
+
+def test_what_was_renamed_is_not_doubled_and_what_was_deleted_stays_so(run, player):
+    def counts():
+        return [each.objects.count() for each in kinds]
+
+    kinds = (Conversation, Scene, Style, PlayerPersona, Picture, Lorebook, Character)
+    run(files := small_library(), "--user", "sam")
+    before = counts()
+    player.personas.update(name="Renamed", description="Rewritten.")
+    Picture.objects.filter(name="joy").update(name="glee")
+    run(files, "--user", "sam")
+    assert counts() == before
+    for kind in kinds:
+        kind.objects.all().delete()
+    assert "import that file by itself" in str(run(files, "--user", "sam")["warnings"])
+    assert not any(counts())
+
+
+def test_namesakes_are_all_kept_and_each_story_finds_its_own(run, player):
+    keys = ("knight.png", "wizard.png", "thief.png")
+    about = {key: {"title": key[:-4]} for key in keys}
+    listed = {"personas": dict.fromkeys(keys, "Alex"), "persona_descriptions": about}
+    files = {"settings.json": as_json({"power_user": listed})}
+    files["characters/Ida.png"] = as_png(chara=card())
+    player.personas.create(name="Alex", description="Made here.")
+    assert run(files, "--user", "sam")["personas"] == 3
+    player.personas.filter(title="wizard").update(name="Merlin")
+    for key in keys:
+        header = {"chat_metadata": {"persona": key}}
+        files[f"chats/Ida/{key}.jsonl"] = as_chat(said("Hi.", True, name="Alex"), header=header)
+    run(files, "--user", "sam")
+    played = sorted(str(each.persona) for each in Conversation.objects.all())
+    assert played == ["Alex · knight", "Alex · thief", "Merlin · wizard"]
+
+
+def test_chats_go_only_to_someone_who_can_open_them(run):
+    result = run(small_library())
+    assert (result["characters"], result["chats"]) == (2, 0) and "--user" in result["warnings"][-1]
+    owner = User.objects.create_superuser("owner")
+    assert (run(small_library())["characters"], owner.conversations.count()) == (0, 2)
+    User.objects.update(is_active=False)
+    with pytest.raises(CommandError, match="cannot sign in"):
+        run(small_library(), "--user", "sam")
+
+
+def test_publishing_moves_a_character_with_the_lore_that_is_its_own(run, player, client, model):
+    roles.grant(player, roles.EDITOR)
+    run(files := small_library(), "--user", "sam")
+    ida = Character.objects.get(name="Ida")
+    Lorebook.objects.get(name="Everywhere").characters.add(ida)
+    client.force_login(player)
+    page = client.get("/publish/").text
+    assert "published with it: Café, Extra." in page and "elsewhere: Everywhere." in page
+    for _ in range(2):
+        client.post("/publish/", {"character": ida.slug})
+    run(files | {"chats/ida_2/New.jsonl": chat("New.")}, "--user", "sam")
+    assert dict(Character.objects.values_list("name", "owner")) == {"Ida": None, "青禾": player.pk}
+    assert Lorebook.objects.count() == 4 and ida.conversations.filter(is_scene=False).count() == 2
+    guest = open_conversation(User.objects.create_user("guest"), Character.objects.get(slug="ida"))
+    play(guest, "Kettle, Extra, Global?")
+    told = json.dumps(model.prompts[0])
+    assert "haunted" in told and "Extra lore" in told and "Global lore" not in told

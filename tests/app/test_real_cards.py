@@ -37,7 +37,7 @@ def send(player):
             )
             for f in files
         ]
-        return Batch(player, chosen, shared=False).run(uploads)
+        return Batch(player, chosen).run(uploads)
 
     return send
 

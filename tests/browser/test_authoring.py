@@ -21,6 +21,7 @@ from .helpers import (
     open_sheet,
     portrait,
     say,
+    serious_findings,
     upload,
 )
 
@@ -70,17 +71,19 @@ def test_a_chat_goes_to_ones_own_character_or_asks(visit, player):
     assert own.conversations.count() == Conversation.objects.count() == 2
 
 
-def test_private_stays_ticked_and_the_choice_of_character_does_not(visit, editor, mara):
+def test_an_editors_cards_are_private_until_they_choose_some(visit, editor, mara):
     page = visit(editor, "/import/?character=mara")
-    page.get_by_label("Keep new characters private").check()
     for name in ("Ida", "Ivo"):
         upload(page, {"card.json": as_json(card(name=name))})
         expect(page.locator(".result")).to_contain_text("Private: no other player")
         expect(page.get_by_label("belong to")).to_have_value("")
-    page.get_by_label("Keep new characters private").uncheck()
-    upload(page, {"card.json": as_json(card(name="Ina"))})
-    expect(page.locator(".result")).to_contain_text("Published: every player")
-    assert editor.private_characters.count() == 2
+    page.get_by_role("link", name="Choose characters to publish").click()
+    page.get_by_label("Ida").check()
+    assert not serious_findings(page)
+    button(page, "Publish to every player").dblclick()
+    expect(page.get_by_text("published to every player: 1")).to_be_visible()
+    owners = Character.objects.filter(name__in=("Ida", "Ivo")).values_list("name", "owner")
+    assert sorted(owners) == [("Ida", None), ("Ivo", editor.pk)]
 
 
 def test_lore_changes_are_revisions_and_revert_brings_back_the_voice(visit, editor, mara):

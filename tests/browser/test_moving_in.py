@@ -107,17 +107,16 @@ def test_tags_and_scripts_while_streaming_and_after_a_reload(open_chat, model):
         page.reload()
 
 
-def test_an_editors_library_is_private_unless_they_publish_it(visit, owner):
-    for name in ("Private", "Public"):
+def test_an_owners_library_is_private_by_either_box(visit, owner):
+    for name, box in (("Ida", "#backup"), ("Ivo", "#files")):
         page = visit(owner, "/import/")
-        page.get_by_label("Publish its characters").set_checked(name == "Public")
-        backup = as_zip({"characters/a.png": as_png(chara=card(name=name))})
-        page.get_by_label("backup zip").set_input_files(
-            {"name": "a.zip", "mimeType": "", "buffer": backup}
-        )
+        backup = as_zip({f"characters/{name}.png": as_png(chara=card(name=name))})
+        page.locator(box).set_input_files({"name": "a.zip", "mimeType": "", "buffer": backup})
+        if box == "#files":
+            button(page, "Import").click()
         expect(page.locator("h1")).to_have_text("You have moved in")
-    owners = dict(Character.objects.values_list("name", "owner"))
-    assert owners == {"Private": owner.pk, "Public": None}
+        expect(page.get_by_role("link", name="Choose characters to publish")).to_be_visible()
+    assert owner.private_characters.count() == Character.objects.count() == 2
 
 
 def test_a_book_finds_its_character_among_many(visit, player):

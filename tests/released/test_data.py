@@ -58,6 +58,7 @@ def check_site(release, environment, tmp_path, model, tabs):
         now = rows_in(tmp_path / "now.zip")
         for table, rows in rows_in(release / "backup.zip").items():
             for then, row in zip(rows, now[table], strict=True):
+                then.pop("imports_privately", None)  # a tick box that is gone
                 assert (then | MADE_SAFE.get(table, {})).items() <= row.items(), table
 
         signed_in = run_command(environment, "shell", "-v0", "-c", SIGN_IN)

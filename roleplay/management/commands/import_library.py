@@ -7,6 +7,7 @@ from typing import Any
 from django.core.management import BaseCommand, CommandError
 
 from accounts.access import command_user
+from accounts.models import User
 from conversations.library.mover import Mover
 from conversations.library.report import Report
 from conversations.library.sources import Folder, Source
@@ -33,12 +34,13 @@ class Command(BaseCommand):
     def add_arguments(self, parser: ArgumentParser) -> None:
         parser.add_argument("library", type=Path, metavar="ZIP_OR_FOLDER")
         parser.add_argument(
-            "--user", help="whose it all becomes; without this, cards are published"
+            "--user",
+            help="whose it all becomes; else cards are published, and chats are the owner's",
         )
         parser.add_argument("--json", action="store_true", help="print the result as JSON")
 
     def handle(self, *, library: Path, user: str | None, **options: Any) -> None:
-        report, owner = Report(), command_user(user)
+        report, player = Report(), _player(user)
         try:
             with ExitStack() as stack:
                 source: Source
@@ -46,7 +48,7 @@ class Command(BaseCommand):
                     source = Folder(library)
                 else:
                     source = Archive(stack.enter_context(library.open("rb")), MAX_FILES)
-                mover = Mover(source, owner, report, shared=user is None)
+                mover = Mover(source, player, player if user else None, report)
                 for step in mover.steps():
                     mover.take(step)
         except OSError as error:
@@ -54,8 +56,13 @@ class Command(BaseCommand):
         except FileError as error:
             raise CommandError(f"{library.name}: {error}") from None
         warnings = [*report.failures, *report.remarks]
-        if user is None and (report.chats or report.personas):
-            warnings.append("Without --user, its chats and personas are in nobody's browser.")
+        if player is None:
+            warnings.append(
+                "Any chats, personas, groups and presets were left out, since the site does not "
+                "have exactly one owner. Run this again once it has, or give --user."
+            )
+        elif user is None and (report.chats or report.personas):
+            warnings.append(f"Its chats and personas belong to the owner, {player.username}.")
         if not (report.has_added or report.already):
             raise CommandError(" ".join(["Nothing in it could be imported.", *warnings[:5]]))
         counts = {name: getattr(report, name) for name in COUNTS}
@@ -66,3 +73,13 @@ class Command(BaseCommand):
             self.stdout.write(f"{'scenes' if name == 'kept' else name}: {count}")
         for warning in warnings:
             self.stdout.write(f"warning: {warning}")
+
+
+def _player(username: str | None) -> User | None:
+    """Someone who can sign in, and so open the chats."""
+    if username is None:
+        owners = User.objects.filter(is_superuser=True, is_active=True)[:2]
+        return owners[0] if len(owners) == 1 else None
+    if not (user := command_user(username)).is_active:
+        raise CommandError(f"{username} cannot sign in, so nobody could open these chats.")
+    return user
