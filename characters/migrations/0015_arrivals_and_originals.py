@@ -35,7 +35,7 @@ class Migration(migrations.Migration):
                 blank=True,
                 help_text="Only for you, to tell apart personas of one name.",
                 max_length=60,
-                verbose_name="label",
+                verbose_name="memo",
             ),
         ),
         migrations.CreateModel(

@@ -18,7 +18,7 @@ class PlayerPersona(models.Model):
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="personas")
     name = models.CharField(_("name"), max_length=MAX_NAME)
     title = models.CharField(
-        _("label"),
+        _("memo"),
         max_length=MAX_NAME,
         blank=True,
         help_text=_("Only for you, to tell apart personas of one name."),

@@ -59,19 +59,13 @@ def quote(conversation: Conversation, stretches: list[range], *, is_whole: bool 
         ]
         messages, tokens = messages + len(sizes), tokens + sum(sizes)
         requests += math.ceil(sum(sizes) / _room(context))
+    length, prices = chronicle.length(context), context.choice.prices
     if is_whole and needs_synopsis(conversation):
-        told = requests + chapters.shown(conversation).count()
-        tokens, requests = (
-            tokens + min(chronicle.room(context), told * chronicle.length(context)),
-            requests + 1,
-        )
-    usage = Usage(
-        tokens + requests * OUR_TOKENS, completion_tokens=requests * chronicle.length(context)
-    )
-    prices, total = (
-        context.choice.prices,
-        tokens + requests * (OUR_TOKENS + chronicle.length(context)),
-    )
+        told = (requests + chapters.shown(conversation).count()) * length
+        tokens += min(chronicle.room(context), chronicle.SYNOPSIS_TOKENS, told)
+        requests += 1
+    usage = Usage(tokens + requests * OUR_TOKENS, completion_tokens=requests * length)
+    total = tokens + requests * (OUR_TOKENS + length)
     return Quote(messages, requests, total, prices.cost(usage) if prices else None)
 
 

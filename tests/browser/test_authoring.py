@@ -21,9 +21,9 @@ from .helpers import (
     open_sheet,
     portrait,
     say,
-    serious_findings,
     upload,
 )
+from .test_accessibility import serious_findings
 
 pytestmark = pytest.mark.either_stack
 
