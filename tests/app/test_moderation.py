@@ -15,6 +15,7 @@ from conversations.prompting import summaries
 from conversations.stories import deleting, editing
 from moderation.models import Action, AuditEntry, Report
 from moderation.reporting import file_report
+from tests.support.scripted_model import RETOLD
 from tests.support.turns import play, regenerate
 
 
@@ -88,7 +89,7 @@ def test_hiding_reaches_the_page_the_prompt_the_summary_and_exports(
     moderator, report, conversation, model, window
 ):
     window(2400)
-    model.summary = ["She was nasty."]
+    model.summary = [RETOLD, " She was nasty."]
     while not conversation.cuts.exists():
         summaries.summarise(conversation.pk)
         play(conversation, "On and on. " * 30)
@@ -148,8 +149,7 @@ def test_every_read_is_logged_and_no_one_can_change_the_log(moderator, report, c
         )
 
 
-def test_moderators_can_be_limited_to_reported_conversations(moderator, conversation):
-    SiteSettings(pk=1, only_reported=True).save()
+def test_moderators_read_only_reported_conversations(moderator, conversation):
     urls = [
         reverse("moderation:transcript", args=[conversation.pk]),
         reverse("moderation:export", args=[conversation.pk, "csv"]),
@@ -164,6 +164,7 @@ def test_csv_is_safe_in_a_spreadsheet_and_opens_in_chinese(moderator, conversati
     lines = ['=HYPERLINK("x")', "＋1", "@a", '你好，"世界"\n第二行']
     for line in lines:
         play(conversation, line)
+    SiteSettings(pk=1, only_reported=False).save()
     content = b"".join(moderator.get(reverse("moderation:export", args=[conversation.pk, "csv"])))
     assert content.startswith(b"\xef\xbb\xbf")
     rows = [

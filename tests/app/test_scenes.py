@@ -331,7 +331,7 @@ def test_a_scene_is_found_under_any_of_its_members(client, player, mara, staff):
     client.force_login(player)
     assert str(story.pk) in client.get(reverse("character", args=[slug])).text
     assert str(story.pk) in client.get(reverse("stories"), {"character": slug}).text
-    client.force_login(staff("mo", roles.MODERATOR))
+    client.force_login(staff("ada", roles.ADMIN))
     assert str(story.pk) in client.get("/moderation/conversations/", {"character": slug}).text
 
     rule = WordRule.objects.create(name="Ours", words="Saltmere")

@@ -35,6 +35,7 @@ def take(moderator, kind, story, **fields):
 def test_an_old_lock_is_still_listed_and_apart_from_other_stories(
     visit, moderator, conversation, mara
 ):
+    SiteSettings(pk=1, only_reported=False).save()
     other = open_conversation(conversation.owner, mara)
     take(moderator, "lock", conversation)
     take(moderator, "lock", other)

@@ -2,16 +2,20 @@
 
 import json
 import zipfile
+from importlib import import_module
 from types import SimpleNamespace
 
 import pytest
+from django.apps import apps
 
+from accounts.models import SiteSettings
 from characters.groups import CardFinder
 from characters.lorebooks import import_book
 from conversations.stories.importing import import_chat
 from engine.files.chat import read_chat
 from engine.files.recognise import recognise
 from tests.support import services
+from tests.support.admin_forms import submit
 from tests.support.cards import card, imported
 from tests.support.site import Site, environment_for, run_command
 from tests.support.turns import play
@@ -121,3 +125,12 @@ def test_exported_stories_and_books_are_imported_whole(release, player, model):
         )
         play(story, "I am back.")
         assert all(words in json.dumps(model.reply_prompts[-1]) for words in remembered)
+
+
+def test_a_site_that_chose_to_show_moderators_everything_still_does(client, owner):
+    migration = import_module("accounts.migrations.0009_only_reported")
+    SiteSettings(pk=1).save()
+    client.force_login(owner)
+    submit(client, "/admin/accounts/sitesettings/1/change/", {"only_reported": None})
+    migration.narrow(apps, None)
+    assert not SiteSettings.load().only_reported

@@ -66,6 +66,7 @@ def test_a_faulty_job_rests_and_is_shown_but_an_outage_is_waited_out(transaction
     assert "errand" in next(faults.workers()).cause
 
 
+@pytest.mark.one_stack  # with PostgreSQL, the disk is not this process's
 def test_an_import_and_its_word_checks_outlive_a_kill_and_a_full_disk(
     site_environment, player, model
 ):
@@ -102,6 +103,8 @@ def test_a_slow_summary_is_paid_for_once_and_a_killed_one_goes_on(
 
     tale, summary = long_story(player, mara, length=60), model.summary
     model.summary = [model.gate()]
+    if Site.shared:  # its worker would take the job, and not be killed
+        Site.shared.stop()
     with Site(site_environment) as site:
         tab = tabs(site, tale)
         tab.play("Hello.")
