@@ -46,7 +46,11 @@ def retold(body):
     ]
     head, *story = (json.dumps(each, ensure_ascii=False) for each in contents)
     name = re.search(r"(?:You are|story between|You play) (\w+)|$", head)[1] or ""
-    told = re.sub(r"\\n|\[Step out.*|\{\{.*?\}\}", " ", max(story, key=len))
+    told = re.sub(
+        r"\\n|\[Step out.*|\{\{.*?\}\}",
+        " ",
+        max(story, key=lambda text: len(set(text.partition("[Step")[0].split()))),
+    )
     words = list(dict.fromkeys(re.findall(r"\w+", told)))[-16:]
     return " ".join([name, *words])[:200] + "."
 
