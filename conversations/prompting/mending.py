@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from functools import partial
 
+from accounts.quotas import Payer
 from conversations import ledger
 from conversations.models import Chapter, Conversation, ModelRequest, Summary
 from engine.providers import Failure
@@ -22,7 +23,10 @@ def plan(conversation: Conversation) -> Planned | None:
         lines = _lines_of(chapter)
         context = chronicle.bare_context(conversation).but(lines=lines)
         draft = chronicle.chapter_draft(context, ModelRequest.Purpose.SUMMARY)
-        return commit(draft) if lines else None, partial(_store_chapter, chapter, lines)
+        # One whose own messages are as they were is owed only while the model is free.
+        has_changed = chapter.premises.filter(message__depth__gte=chapter.start).exists()
+        is_asked = lines and (has_changed or context.choice.payer is Payer.NOBODY)
+        return commit(draft) if is_asked else None, partial(_store_chapter, chapter, lines)
     if stale := stale_summary(conversation):
         context = chronicle.bare_context(conversation)
         if (told := _material(context, stale)).text:

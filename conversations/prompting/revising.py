@@ -11,6 +11,8 @@ from typing import Any
 
 from django.db.models import Q, QuerySet
 
+from accounts.quotas import Payer
+from conversations.directing.model_choice import choice_for
 from conversations.models import Chapter, Conversation, Cut, Message, Premise, Summary
 from engine.markers import labelled
 
@@ -23,12 +25,14 @@ Note = Summary | Chapter
 
 
 def replace_in_use(conversation: Conversation, text: str, since: Summary | None = None) -> None:
-    """Put the player's words in place of the summary in use. `since` is the one they came from."""
+    """Put the player's words in place of the summary in use, or else one that they go back to."""
     if (cut := current_cut(conversation)) is None:
         return
     # Tied to the start of the history, so that it holds on any branch made within the history.
     first = list(conversation.path().filter(depth__gte=cut.keep_from - 1)[:2])
     through, cut.at = first[0], first[-1]
+    if since and since.through.is_shown and since.through.depth < through.depth:
+        through = since.through  # what came after it is then caught up, like any gap
     was = since or cut.summary_in_use or latest_summary(conversation)
     reach = max(was.through.depth, was.reach or 0) if was else None
     # One prepared from the old summary would bring the mistake back at the next cut.
@@ -62,21 +66,31 @@ def before_change(message: Message) -> None:
 
 def after_change(message: Message) -> None:
     premises, digest = message.premises.all(), _digest(message)
+    # Each synopsis is written from the one before, so a corrected one lives on in those after it.
+    corrected = premises.filter(summary__is_corrected=True)
+    without_it = []
+    if corrected.filter(standing=Standing.HIDDEN).exists() and not message.is_hidden:
+        meanwhile = premises.filter(summary__is_corrected=False, standing=Standing.HOLDS)
+        without_it = list(meanwhile.values_list("pk", flat=True))
     if not premises.update(standing=Standing.CHANGED):
         return
     premises.filter(digest="").update(standing=Standing.LACKS)
     premises.filter(digest=digest).update(standing=Standing.HOLDS)
+    premises.filter(pk__in=without_it).update(standing=Standing.CHANGED)
     if message.is_hidden:
-        own = Q(summary__is_corrected=True) | Q(chapter__is_corrected=True)
-        premises.filter(own | ~Q(digest="")).update(standing=Standing.HIDDEN)
+        may_tell = ~Q(digest="") | Q(chapter__is_corrected=True)
+        if corrected.exists():
+            may_tell |= Q(summary__isnull=False)
+        premises.filter(may_tell).update(standing=Standing.HIDDEN)
     conversation = message.conversation
     summaries = conversation.summaries.filter(through__in=premises.values("summary__through"))
     chapters = conversation.chapters.filter(through__in=premises.values("chapter__through"))
-    _settle(summaries.filter(is_replaced=False), "summary")
-    _settle(chapters, "chapter")
+    is_free = choice_for(conversation).payer is Payer.NOBODY
+    _settle(summaries.filter(is_replaced=False), "summary", is_free)
+    _settle(chapters, "chapter", is_free)
 
 
-def _settle(notes: QuerySet[Any], kind: str) -> None:
+def _settle(notes: QuerySet[Any], kind: str, is_free: bool) -> None:
     """Of those that tell of one stretch, the best that is still true is in use."""
     doubts = defaultdict[int, list[tuple[str, int]]](list)
     doubted = Premise.objects.filter(**{f"{kind}__in": notes}).exclude(standing=Standing.HOLDS)
@@ -95,8 +109,9 @@ def _settle(notes: QuerySet[Any], kind: str) -> None:
         if best := max((note for note in rivals if not untrue_at(note)), key=worth, default=None):
             in_use.append(best.pk)
         elif isinstance(last := rivals[-1], Chapter) and last.kind != Chapter.Kind.IMPORTED:
-            # One that only stood for a synopsis is owed for a change to its own messages alone.
-            owed += [last.pk] * (max(untrue_at(last)) >= last.start)
+            # Where synopses stand in for chapters, all the later ones are untrue too. They are
+            # written again unasked only if that costs nothing.
+            owed += [last.pk] * (is_free or max(untrue_at(last)) >= last.start)
     notes.update(is_set_aside=True, **{"is_owed": False} if kind == "chapter" else {})
     notes.filter(pk__in=in_use).update(is_set_aside=False)
     if owed:

@@ -37,8 +37,8 @@ def tells_of(answer: str, story: str, names: Iterable[str], asked: str = "") -> 
     used, named = dict(terms_of(answer)), _words(" ".join(names))
     of_story, ours = _words(story) | named, _words(asked) - named
     known = sum(weight for term, weight in used.items() if term in of_story and term not in ours)
-    if written.chapter:  # it has the shape that was asked for, which no refusal bothers with
-        return not of_story.isdisjoint(used)
+    if written.chapter:  # it has the shape that was asked for, which few refusals bother with
+        return not (of_story - ours).isdisjoint(_words(f"{written.title} {written.chapter}"))
     strangers = sum(w for term, w in used.items() if term not in of_story and term not in ours)
     first = min(strangers, FIRST_STRANGERS)
     needed = LEAST_KNOWN + first + (strangers - first) * LATER_WEIGHT

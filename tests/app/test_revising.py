@@ -122,6 +122,25 @@ def test_what_the_player_wrote_gives_way_only_to_a_moderator(tale, model, staff,
     assert memory(tale, model) == before
 
 
+def test_a_correction_outlives_a_hide_that_is_undone_much_later(tale, model, staff):
+    set_memory(tale.pk, "", "My synopsis.")
+    undo = change(tale, "hide", staff)
+    play_to_cut(tale, model, tale.cuts.count() + 4)
+    undo()
+    assert "My synopsis." in memory(tale, model)
+    assert summarise(tale, model) and "My synopsis." in json.dumps(model.prompts[-2:])
+
+
+def test_hiding_a_deleted_line_reaches_what_a_correction_handed_on(tale, model, staff):
+    set_memory(tale.pk, "", "My synopsis of Admiral.")
+    change(tale, "delete", staff)
+    play_to_cut(tale, model, tale.cuts.count() + 2)
+    handed_on, undo = latest_summary(tale), change(tale, "hide", staff)
+    assert latest_summary(tale) is None
+    undo()
+    assert latest_summary(tale) == handed_on
+
+
 def test_under_a_corrected_synopsis_a_chapter_is_mended_and_comes_back(tale, model, staff):
     set_memory(tale.pk, "", "My synopsis.")
     before, undo = memory(tale, model), change(tale, "delete", staff)
@@ -131,19 +150,24 @@ def test_under_a_corrected_synopsis_a_chapter_is_mended_and_comes_back(tale, mod
     assert memory(tale, model) == before
 
 
-def test_a_model_that_writes_no_chapters_is_asked_only_twice(conversation, model, window, staff):
-    window(2400)
+@pytest.mark.parametrize("provider", ["compatible", "vllm"])
+def test_a_model_that_writes_no_chapters_is_asked_twice_unless_it_is_free(
+    conversation, model, window, staff, provider
+):
+    window(2400, provider=provider)
     play(conversation, "My cat is called Admiral.")
-    while conversation.cuts.count() < 6:
-        play(conversation, SMALL_TALK)
+    while conversation.cuts.count() < 5:
+        play(conversation, SMALL_TALK * 2)
         summaries.summarise(conversation.pk)
     conversation.summaries.update(text="The cat is Admiral.")
     conversation.chapters.update(text="The cat is Admiral.")
     change(conversation, "delete", staff)
     model.requests.clear()
     summaries.summarise(conversation.pk)
-    assert len(model.requests) == 2 and "so far" in memory(conversation, model)
-    assert "Admiral" not in json.dumps(model.prompts) and "unread" in lacks(conversation)
+    is_paid = provider == "compatible"
+    assert (len(model.requests) == 2) == is_paid and "so far" in memory(conversation, model)
+    assert "Admiral" not in json.dumps(model.prompts)
+    assert ("unread" in lacks(conversation)) == is_paid
 
 
 def test_a_chapter_that_the_model_declines_holds_up_no_synopsis(tale, model, staff):
@@ -170,6 +194,8 @@ def test_a_player_goes_back_to_an_earlier_synopsis(tale, model, client):
         assert first.text in client.post(url, {"summary": first.pk}, follow=True).text
     assert first.text in memory(tale, model) and last.text in client.get(url).text
     assert tale.summaries.filter(is_corrected=True).count() == 1
+    assert summarise(tale, model) == 1 and first.text in json.dumps(model.prompts[-1])
+    assert not lacks(tale)
     assert client.post(url, {"summary": "x"}).status_code == 409
 
 

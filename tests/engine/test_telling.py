@@ -31,6 +31,7 @@ def test_a_label_does_not_make_a_summary_of_a_refusal_or_a_line():
     case = CASES["en"]
     assert judged("They are friends now.\nCHAPTER: The key\nIt changed hands.", case)
     assert not judged("Summary: I'm sorry, but I can't help with that.", case)
+    assert not judged("Synopsis: I can't go on as Mara.\n\nChapter: N/A", case)
     assert not judged(f"CHAPTER: Soup\n{case['others'][4]}", case)
 
 
