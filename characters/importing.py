@@ -19,7 +19,7 @@ from engine.files.fields import Fields
 from engine.files.lorebook import read_book
 from engine.files.recognise import Kind, Upload, is_picture
 from engine.files.scripts import checked_scripts
-from engine.images import ImageError
+from engine.images import ImageError, PixelRation
 from engine.markers import cue_name
 from engine.markers.registry import MAX_CUE_NAME
 from llms.models import LanguageModel
@@ -205,7 +205,7 @@ def _prepare(
 ) -> tuple[list[Picture], list[Attachment]]:
     if len(taken) + sum(bool(asset.kind) for asset in assets) > MAX_PICTURES:
         raise FileError(_("A character can have {} pictures at most.").format(MAX_PICTURES))
-    pictures, attachments = [], []
+    pictures, attachments, pixels = [], [], PixelRation()
     has_neutral = any(cue_name(asset.name) == "neutral" for asset in assets)
     for asset in assets:
         is_portrait = (
@@ -226,6 +226,7 @@ def _prepare(
             picture.original = site_backdrop_like(asset.data)
         if asset.kind:
             try:
+                pixels.take(asset.data)
                 set_image(picture, asset.data)
                 pictures.append(picture)
                 taken.add(name)

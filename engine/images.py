@@ -1,8 +1,10 @@
 """Every uploaded picture is decoded and written anew, so nothing but pixels is ever served."""
 
 import io
+import math
 import threading
 import warnings
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import product
 
@@ -13,7 +15,7 @@ from engine.translation import gettext as _
 MAX_BYTES = 40 * 2**20
 MAX_PIXELS = 50_000_000
 MAX_DECODED_PIXELS = 34_000_000  # an 8K screen's
-FREE_PIXELS, PIXELS_A_BYTE = 9_000_000, 500  # or a zip of blank ones would take minutes
+FREE_PIXELS, PIXELS_A_BYTE = 36_000_000, 200  # or a zip of blank ones would take minutes
 TILE = 1024
 PORTRAIT_SIDE = 1024
 SCENE_SIDE = 1920
@@ -38,6 +40,21 @@ def clean_image(data: bytes, longest_side: int = PORTRAIT_SIDE) -> CleanImage:
     output = io.BytesIO()
     image.save(output, "WEBP", quality=84, method=2, exif=b"", xmp=b"")
     return CleanImage(output.getvalue(), clear_pixels > image.width * image.height / 20)
+
+
+class PixelRation:
+    """For the pictures of one file together."""
+
+    def __init__(self) -> None:
+        self._left = FREE_PIXELS
+
+    def take(self, data: bytes) -> None:
+        pixels = 0
+        with suppress(Exception), warnings.catch_warnings(action="ignore"):  # decoding says why
+            pixels = math.prod(Image.open(io.BytesIO(data), formats=FORMATS).size)
+        if (left := self._left + len(data) * PIXELS_A_BYTE - pixels) < 0:
+            raise ImageError(_("It has too many pixels for so small a file."))
+        self._left = left
 
 
 def extension_of(data: bytes) -> str:
@@ -66,9 +83,8 @@ def _shrunk(data: bytes, longest_side: int) -> Image.Image:
         if opened.width * opened.height > MAX_PIXELS:
             raise _too_many(MAX_PIXELS)
         opened.draft("RGB", (longest_side, longest_side))  # a JPEG is then decoded smaller
-        most = min(MAX_DECODED_PIXELS, FREE_PIXELS + len(data) * PIXELS_A_BYTE)
-        if opened.width * opened.height > most:
-            raise _too_many(most)
+        if opened.width * opened.height > MAX_DECODED_PIXELS:
+            raise _too_many(MAX_DECODED_PIXELS)
         with _decoding:
             image = _reduced(opened, max(1, max(opened.size) * 2 // (3 * longest_side)))
         image.info["exif"] = opened.getexif().tobytes()

@@ -11,7 +11,7 @@ from engine.speech.languages import spoken_in
 from engine.translation import gettext as _
 
 from . import png
-from .archives import safe_path
+from .archives import MAX_MEMBERS, safe_path
 from .documents import FileError, Json, Warnings
 from .fields import Fields
 from .lorebook import MAX_TEXT, Entry, read_entries, warn_of_text
@@ -228,6 +228,9 @@ def _assets(
             upload.warnings.add(
                 _("The asset {} is listed, but is not in the file.").format(entry.text("name")[:60])
             )
+    # One file may serve for two pictures, but each listing is stored.
+    if len(assets) > MAX_MEMBERS or sum(len(a.data) for a in assets) > 2 * upload.size + 2**20:
+        raise FileError(_("This card lists the same files too many times."))
     has_icon = any(a.source.get("type") == "icon" and a.name == "main" for a in assets)
     if upload.picture and has_portrait and not has_icon:
         cover = png.without_cards(upload.picture)

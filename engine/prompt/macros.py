@@ -228,7 +228,7 @@ class _Expansion:
             asked = self.variables.get(short[1], "")
         elif (value := self._value(asked.lower())) is not None:
             asked = value
-        is_true = asked.strip().lower() not in ("", "false", "off", "0")
+        is_true = asked[:200].strip().lower() not in ("", "false", "off", "0")
         return is_true != condition.strip().startswith("!")
 
     def _variable(self, verb: str, name: str, value: str) -> str:
@@ -262,6 +262,8 @@ class _Expansion:
         if name == "roll" and (dice := _DICE.fullmatch(argument.replace(" ", ""))):
             count, sides = int(dice[1] or 1), int(dice[2])
             if sides and count <= MAX_DICE:
+                if len(self._spend("." * count)) < count:  # each die is work, as a character is
+                    return ""
                 return str(sum(self._draw(sides) + 1 for _ in range(count)) + int(dice[3] or 0))
         return None
 

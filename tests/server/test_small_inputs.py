@@ -52,9 +52,11 @@ def blank(width, height, padding=0):
 
 def test_each_is_refused_or_bounded(site_environment, mara, tmp_path):
     nested = b"[" + b",".join([b"[" * 50 + b"]" * 50] * 20_000) + b"]"
+    aliases = card(assets=[{"type": "x", "uri": "embeded://z"}] * 500)
     refusals = {
         "lists and objects at most": as_zip({"card.json": nested}),
         "100 times its size": as_zip({"card.json": as_json(card()), "zeros": bytes(40 * 2**20)}),
+        "same files too many times": as_zip({"card.json": as_json(aliases), "z": bytes(2**22)}),
         "16 levels deep": b"name: Ida\nx: [" + (b"[" * 250 + b"]" * 250 + b",") * 990 + b"]",
         "10,000 values": b"name: Ida\nx: [" + b"a," * 240_000 + b"]",
         "characters in all": as_zip(
@@ -65,12 +67,14 @@ def test_each_is_refused_or_bounded(site_environment, mara, tmp_path):
     for number, data in enumerate(refusals.values()):
         (tmp_path / f"{number}").write_bytes(data)
         commands.append(["import_character", str(tmp_path / f"{number}")])
-    pictures = {"huge.png": blank(7000, 7000), "large.png": blank(5800, 5800, 60_000)}
+    pictures = {"huge.png": blank(7000, 7000), "large.png": blank(5800, 5800)}
+    pictures |= dict.fromkeys((f"{n}.png" for n in range(250)), blank(3000, 3000))
     (tmp_path / "pack").write_bytes(as_zip(pictures))
     commands.append(["import_pictures", str(tmp_path / "pack"), "--character", "mara"])
     output = capped(site_environment, *commands)
     assert all(words in line for words, line in zip(refusals, output.splitlines(), strict=False))
     assert "huge was left out" in output and mara.pictures.filter(name="large").exists()
+    assert mara.pictures.filter(name__regex=r"^\d").count() < 10
 
 
 def test_macros_and_groups_have_a_bounded_cost(site_environment, model, transactional_db, tmp_path):
@@ -79,6 +83,7 @@ def test_macros_and_groups_have_a_bounded_cost(site_environment, model, transact
         {"keys": ["hello", grown], "content": grown[:15], "extensions": {"group": f"g{n // 2}"}}
         for n in range(5000)
     ]
+    entries[:30] = [{"keys": ["dice"], "content": "{{roll:100d6}}" * 7000}] * 30
     fields = {"alternate_greetings": [grown] * 199, "character_book": {"entries": entries}}
     (tmp_path / "card").write_bytes(as_json(card(description="A tale. " * 600, **fields)))
     importing = ["import_character", str(tmp_path / "card")]
