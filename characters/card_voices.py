@@ -16,7 +16,10 @@ def describe(voice: Voice | None) -> Json:
 
 
 def find(described: Json, warnings: Warnings, *, may_add: bool) -> Voice | None:
-    """The site's own voice that sounds the same. With `may_add`, else a new one, not yet saved."""
+    """The site's own voice that sounds the same. With `may_add`, else a new one, not yet saved.
+
+    Never one on another server: a person must choose to send text there, and a file cannot.
+    """
     if not described:
         return None
     fields = Fields(described, warnings)
@@ -27,12 +30,18 @@ def find(described: Json, warnings: Warnings, *, may_add: bool) -> Voice | None:
     )
     try:
         wanted.clean_fields()
+        if wanted.speech_engine.is_remote:
+            elsewhere = _(
+                "Its voice, {}, is on another server, so it is not used until you choose it."
+            )
+            warnings.add(elsewhere.format(wanted.name[:60]))
+            return None
         similar = Voice.objects.filter(engine=wanted.engine, voice_id=wanted.voice_id)
         alike = similar.filter(speaker=wanted.speaker)
         same = alike.filter(speed=wanted.speed)
         if found := same.filter(name=wanted.name).first() or same.first():
             return found
-        if may_add and not wanted.speech_engine.is_remote:
+        if may_add:
             wanted.clean()
             return wanted
         if found := alike.first():

@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 LEASE = timedelta(seconds=15)
 TICK_SECONDS = 3  # between renewals, and between sweeps
+GRACE = timedelta(seconds=2 * TICK_SECONDS)
 MOST_TRIES = 10  # then it may be what kills its workers, so it rests between tries
 REST = timedelta(hours=6)
 MOST_SWEPT = 200  # at a time
@@ -124,11 +125,17 @@ def keeping_leases(*, sweeps: bool) -> Iterator[None]:
     ended = threading.Event()
 
     def keep() -> None:
+        was_away = False
         while not ended.wait(TICK_SECONDS):
-            with suppress(DatabaseError):  # the next tick tries again
+            try:
                 renew()
-                if sweeps:
+                if sweeps and was_away:  # no other worker could renew its leases either
+                    queued(Job.objects.exclude(holder="").update, lapses=timezone.now() + GRACE)
+                elif sweeps:
                     sweep()
+                was_away = False
+            except DatabaseError:
+                was_away = True
             connection.close()
 
     stopping.clear()

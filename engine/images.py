@@ -52,6 +52,8 @@ class PixelRation:
         pixels = 0
         with suppress(Exception), warnings.catch_warnings(action="ignore"):  # decoding says why
             pixels = math.prod(Image.open(io.BytesIO(data), formats=FORMATS).size)
+        if pixels > MAX_PIXELS:
+            raise _too_many(MAX_PIXELS)
         if (left := self._left + len(data) * PIXELS_A_BYTE - pixels) < 0:
             raise ImageError(_("It has too many pixels for so small a file."))
         self._left = left

@@ -23,6 +23,7 @@ from common.database import give_way, is_outage, queued
 from common.refusal import Refusal
 from conversations.directing.styles import import_preset
 from conversations.models import Conversation
+from conversations.models.story import MAX_NOTE
 from conversations.stories.deleting import delete_conversation
 from conversations.stories.importing import HereAlready, import_chat, import_group_chat, sayings_in
 from engine.files import library
@@ -191,6 +192,13 @@ class Mover:
         # A card's cover does not count as its neutral expression.
         had = {p.name for p in character.pictures.all() if p.source.get("name") != "main"}
         new = [path for path in paths if cue_name(PurePosixPath(path).stem) not in had]
+        sizes = {p.name: p.as_uploaded.size for p in character.pictures.exclude(as_uploaded="")}
+        for each in set(paths) - set(new):
+            if sizes.get(cue_name(name := PurePosixPath(each).stem)) not in (
+                None,
+                self._size(each),
+            ):
+                warnings.add(_("There is a picture named {} already, which was kept.").format(name))
         if sum(map(self._size, new)) > MAX_UNPACKED_BYTES:
             raise FileError(
                 _("Its pictures can be {} MB at most.").format(MAX_UNPACKED_BYTES >> 20)
@@ -209,19 +217,21 @@ class Mover:
         upload = self._upload(path).require(Kind.CHAT)
         chat, origin = read_chat(upload), library.origin_of(path)
         said = [[version.text for version in exchange.versions] for exchange in chat.exchanges]
-        arrivals, identity = Arrivals(self._user), ("chat", origin, json.dumps(said))
+        arrivals, identity = Arrivals(self._user), ("chat", origin, json.dumps([said, chat.note]))
         earlier = list(self._user.conversations.filter(origin__startswith=origin))
         if identity in arrivals and not earlier:
             return self._stays_away(warnings)
         story = None if identity in arrivals else self._story(path, upload, chat, earlier)
         arrivals.note(identity)
         if story is None:
+            if chat.note and all(chat.note[:MAX_NOTE] != old.note for old in earlier):
+                warnings.add(_("Its author's note differs from the one here, which is kept."))
             self.report.already += 1
             return
         warnings += upload.warnings
         self.report.chats += 1
         for old in earlier:
-            if _is_untouched(old) and sayings_in(old) <= sayings_in(story):
+            if _is_untouched(old) and _contains(story, old):
                 delete_conversation(old.pk)
             else:
                 warnings.add(_("It differs from the story here, so now there are two stories."))
@@ -355,3 +365,11 @@ def _name_in(character: Character) -> str:
 def _is_untouched(story: Conversation) -> bool:
     """Every change raises its revision."""
     return story.revision == 0 and not story.reports.exists()
+
+
+def _contains(new: Conversation, old: Conversation) -> bool:
+    keeps_notes = all(
+        getattr(old, name) in getattr(new, name) for name in ("note", "facts", "setting")
+    )
+    keeps_summary = new.summaries.exists() or not old.summaries.exists()
+    return keeps_notes and keeps_summary and sayings_in(old) <= sayings_in(new)

@@ -116,7 +116,8 @@ def _style(user: User, described: Fields, warnings: Warnings) -> Style | None:
     if not described.data:
         return None
     texts = {name: described.text(name) for name in _STYLE}
-    style = Style(owner=user, **texts, **{name: described.get(name) for name in SAMPLING})
+    numbers = {n: v for n in SAMPLING if isinstance(v := described.get(n), int | float)}
+    style = Style(owner=user, **texts, **numbers)
     for own in user.styles.filter(name=style.name):
         words = (text.replace("\r\n", "\n").strip() for text in (own.text, own.closing))
         if (*words, own.sampling) == (style.text, style.closing, style.sampling):

@@ -189,6 +189,17 @@ def test_a_chat_goes_by_what_it_says_and_replaces_only_what_it_contains(run):
     assert bring("A.", "B.") == bring("One.") == (0, kept)
 
 
+def test_a_longer_chat_that_lacks_the_note_replaces_nothing(run):
+    def bring(note, *lines):
+        data = as_chat(*map(said, lines), header={"chat_metadata": {"note_prompt": note}})
+        files = {"characters/Ida.png": as_png(chara=card()), "chats/Ida/a.jsonl": data}
+        return str(run(files, "--user", "sam")["warnings"])
+
+    bring("Slowly.", "One.")
+    assert "note differs" in bring("Quickly.", "One.")
+    assert "two stories" in bring("", "One.", "Two.")
+
+
 def test_what_was_renamed_is_not_doubled_and_what_was_deleted_stays_so(run, player):
     def counts():
         return [each.objects.count() for each in kinds]

@@ -11,6 +11,7 @@ from django.db.models import FileField, Model
 from PIL import Image
 
 from accounts.models import User
+from characters import card_voices
 from characters.backdrops import set_backdrop, site_backdrops
 from characters.exporting import export_card
 from characters.files import read
@@ -173,3 +174,10 @@ def test_a_lorebook(player, owner):
     copy, _ = import_book(recognise(as_file(book), "12.json"), player)
     assert walked(copy) == walked(book, is_full=True)
     assert walked(copy.entries.get()) == walked(entry, is_full=True)
+
+
+def test_no_file_chooses_a_voice_on_another_server(player):
+    far = Voice.objects.create(name="Far", engine="elevenlabs", voice_id="far")
+    ours = {"roleplay": {"voice": card_voices.describe(far)}}
+    ida, warnings = imported(card(extensions=ours), owner=player)
+    assert ida.voice is None and "until you choose it" in warnings[0]
