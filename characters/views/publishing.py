@@ -22,7 +22,12 @@ def publish(request: HttpRequest) -> HttpResponse:
     own = publishing.publishable(signed_in(request)).order_by("-pk")
     if request.method == "POST":
         slugs = [slug.replace("\0", "") for slug in request.POST.getlist("character")[:PER_PAGE]]
-        _publish(request, list(own.filter(slug__in=slugs).values_list("pk", flat=True)))
+        if slugs:
+            _publish(request, list(own.filter(slug__in=slugs).values_list("pk", flat=True)))
+        else:
+            messages.warning(
+                request, _("Nothing was published. Tick the characters that you mean.")
+            )
         return redirect("publish")
     if only := request.GET.get("character", "").replace("\0", ""):
         own = own.filter(slug=only)
@@ -46,6 +51,6 @@ def _publish(request: HttpRequest, chosen: list[int]) -> None:
     if count:
         messages.success(request, _("Characters published to every player: %s.") % count)
     elif not warnings:
-        warnings.add(_("Nothing was published. Tick the characters that you mean."))
+        warnings.add(_("Those have been published or deleted already."))
     for warning in warnings:
         messages.warning(request, warning)

@@ -63,7 +63,7 @@ class Mover:
             raise FileError(_("This is not a SillyTavern library: it has no characters or chats."))
         self._source, self._layout, self.report = source, layout, report
         self._player, self._owner, self._paid = player, owner, paid
-        self._arrivals = Arrivals(owner)
+        self._arrivals = Arrivals(owner, player)
         if sum(map(self._size, self._paths())) > library.MAX_BYTES:
             raise FileError(_("A library can be {} GB at most.").format(library.MAX_BYTES >> 30))
         self._settings, self._settings_problem = self._read_settings()
@@ -133,7 +133,7 @@ class Mover:
         upload, is_global = self._upload(path), PurePosixPath(path).stem in self._global_books
         owner = self._player if is_global else self._owner
         is_new, identity = find_book(upload.stem, owner) is None, ("book", upload.stem)
-        if is_new and identity in Arrivals(owner):
+        if is_new and identity in Arrivals(owner, self._player):
             return self._stays_away(warnings)
         book, added = import_book(upload, owner, moving=True)
         Arrivals(owner).note(identity)
@@ -234,7 +234,9 @@ class Mover:
             if _is_untouched(old) and _contains(story, old):
                 delete_conversation(old.pk)
             else:
-                warnings.add(_("It differs from the story here, so now there are two stories."))
+                warnings.add(
+                    _("The story here has changed, or says more, so now there are two stories.")
+                )
 
     def _story(
         self, path: str, upload: Upload, chat: Chat, earlier: list[Conversation]
@@ -287,8 +289,8 @@ class Mover:
         self.report.already += 1
         warnings.add(
             _(
-                "It came before, and has since been published or deleted, so it was left out. "
-                "To have it again, import that file by itself."
+                "It came before, so it was left out. If you have deleted it and want it back, "
+                "import that file by itself."
             )
         )
 

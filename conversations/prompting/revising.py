@@ -47,6 +47,11 @@ def unhidden(notes: QuerySet[Any]) -> QuerySet[Any]:
     return notes.exclude(premises__standing=Standing.HIDDEN)
 
 
+def withholds_own_words(conversation: Conversation) -> bool:
+    hidden = Premise.objects.filter(message__conversation=conversation, standing=Standing.HIDDEN)
+    return hidden.filter(Q(summary__is_corrected=True) | Q(chapter__is_corrected=True)).exists()
+
+
 def before_change(message: Message) -> None:
     """Note what a message says, for whatever may tell of it. `after_change` must follow."""
     conversation, depth, digest = message.conversation, message.depth, _digest(message)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from datetime import datetime
+from typing import Any, NamedTuple
 from uuid import UUID
 
 from django.db.models import QuerySet
@@ -10,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from common.prepared import prepared
 from conversations.ledger import GAVE_WAY
-from conversations.models import Conversation, Message, ModelRequest
+from conversations.models import Conversation, Cut, Message, ModelRequest
 from engine.prompt.tokens import estimate_tokens
 from llms.failures import explain
 
@@ -39,7 +40,7 @@ def shortfalls(conversation: Conversation, last: Message | None) -> Iterator[Sho
     if conversation.own_style_id and (refused := _last_reply.first(conversation.pk) or ("",))[0]:
         headline = _("The model refuses your style's %s, so its usual one is used.") % refused[0]
         yield Shortfall("sampling", headline, _("A value nearer the usual may be taken."))
-    failure = _last_failure(conversation) if last else ""
+    failure, was_ahead = _last_failure(conversation, cut) if last else ("", False)
     if cut and cut.skip:
         headline = _("A message is too long for the model, which sees only its end.")
         yield Shortfall("trimmed", headline, _("A model with a larger window would see it all."))
@@ -56,8 +57,8 @@ def shortfalls(conversation: Conversation, last: Message | None) -> Iterator[Sho
         )
         failed = f"{_('The summary failed.')} {failure} " if failure else ""
         yield Shortfall("unsummarised", headline, failed + advice)
-    elif failure:
-        advice = _("What was remembered before stays, and it is tried again.")
+    elif failure and was_ahead:
+        advice = _("What was remembered before stays.")
         yield Shortfall("failed", _("The summary failed."), f"{failure} {advice}")
     if summary and summary.unread:
         headline = _("Earlier messages that were too many to summarise: %s.") % summary.unread
@@ -83,15 +84,22 @@ def _what_crowds(conversation: Conversation) -> str:
     return advice % {"window": window.context_tokens, **sizes}
 
 
-def _last_failure(conversation: Conversation) -> str:
-    failure, is_own_key = _last_summary.first(conversation.pk) or ("", False)
-    return "" if failure in ("", GAVE_WAY) else explain(failure, is_own_key=is_own_key)
+def _last_failure(conversation: Conversation, cut: Cut | None) -> tuple[str, bool]:
+    """With whether it was for the next cut. One that the player has answered no longer counts."""
+    if (tried := _last_summary.first(conversation.pk)) is None:
+        return "", False
+    failure, is_own_key, created, fingerprint = tried
+    is_answered = cut and cut.reason == Cut.Reason.CORRECTED and cut.created > created
+    if failure in ("", GAVE_WAY) or is_answered:
+        return "", False
+    again = _("It is tried again after a reply, but only three times in ten minutes.")
+    return f"{explain(failure, is_own_key=is_own_key)} {again}", bool(fingerprint)
 
 
 @prepared
-def _last_summary(conversation_id: UUID) -> QuerySet[ModelRequest, tuple[str, bool]]:
+def _last_summary(conversation_id: UUID) -> QuerySet[ModelRequest, tuple[str, bool, datetime, Any]]:
     tried = ModelRequest.objects.filter(conversation=conversation_id, purpose="summary")
-    return tried.order_by("-pk").values_list("failure", "is_own_key")[:1]
+    return tried.order_by("-pk").values_list("failure", "is_own_key", "created", "fingerprint")[:1]
 
 
 @prepared

@@ -29,6 +29,7 @@ from .mending import Planned
 GIVE_UP_AFTER = 3  # failures within REST
 REST = timedelta(minutes=10)
 CATCH_UP_WINDOWS = 2  # of messages with no summary. More is asked for, once its cost is shown.
+FILLED = 0.85  # of those windows, since messages do not fill them exactly
 
 
 def summarise(conversation_id: UUID) -> None:
@@ -124,7 +125,7 @@ def _missed_lines(context: PromptContext, newest: Summary | None, tail: str) -> 
     usable = (window.limit - 2 * window.summary_tokens) / max(1, window.calibration.scale)
     room = usable - replace(prompt, history=()).tokens
     room = min(room, 2 * window.budget) if window.budget else room
-    most = room * CATCH_UP_WINDOWS
+    most = room * CATCH_UP_WINDOWS * FILLED
     skipped = len(lines) - max(1, newest_within(prompt.history, most))
     taken = max(1, newest_within(prompt.history[skipped:][::-1], room))
     return missed.but(lines=lines[skipped : skipped + taken], unread=skipped)

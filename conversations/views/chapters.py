@@ -14,7 +14,7 @@ from common.refusal import Refusal
 from conversations.access import access_conversation
 from conversations.forms import ChapterForm
 from conversations.models import Conversation
-from conversations.prompting import chapter_reading, mending, recall
+from conversations.prompting import chapter_reading, mending, recall, revising
 from conversations.prompting.chapters import owed, shown
 from conversations.stories import chaptering
 from llms.failures import explain
@@ -107,6 +107,7 @@ def _list(request: HttpRequest, conversation: Conversation, at: int = 0) -> Http
         **_progress(conversation),
         "page": page,
         "chapters": [(chapter, first_messages.get(chapter.start)) for chapter in page],
+        "is_withheld": revising.withholds_own_words(conversation),
         "owed": owed(conversation)[:PER_PAGE],
         "needs_synopsis": chapter_reading.needs_synopsis(conversation)
         and not mending.stale_summary(conversation),

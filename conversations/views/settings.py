@@ -56,6 +56,7 @@ def memory(request: HttpRequest, pk: UUID) -> HttpResponse:
         is_outgrown=not context.window.fits(prompt) or context.window.share_of_budget(prompt) > 1,
         shortfalls=list(shortfalls(conversation, conversation.last_message())),
         is_corrected=correction and correction == context.summary,
+        is_withheld=revising.withholds_own_words(conversation),
         has_others=summaries.exclude(text=summary or "").exists(),
         left_behind=correction if correction and not correction.through.is_shown else None,
     )

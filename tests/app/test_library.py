@@ -244,6 +244,12 @@ def test_chats_go_only_to_someone_who_can_open_them(run):
         run(small_library(), "--user", "sam")
 
 
+def test_the_command_publishes_nothing_that_the_owner_has_kept_private(run, owner):
+    run(small_library(), "--user", "owner")
+    assert run(small_library())["failed"] == 2
+    assert not any(kind.objects.filter(owner=None).exists() for kind in (Character, Lorebook))
+
+
 def test_publishing_moves_a_character_with_the_lore_that_is_its_own(run, player, client, model):
     roles.grant(player, roles.EDITOR)
     run(files := small_library(), "--user", "sam")

@@ -118,6 +118,8 @@ def test_what_the_player_wrote_gives_way_only_to_a_moderator(tale, model, staff,
     seen = [memory(tale, model), client.get(reverse("synopses", args=[tale.pk])).text]
     seen += [str(kept["summaries"]), str(kept["chapters"])]
     assert ["Admiral" in each for each in seen] == [how == "delete"] * 4
+    sheet = client.get(reverse("memory", args=[tale.pk])).text
+    assert ("a moderator has hidden" in sheet) == (how == "hide")
     undo()
     assert memory(tale, model) == before
 

@@ -56,6 +56,8 @@ class Command(BaseCommand):
         except FileError as error:
             raise CommandError(f"{library.name}: {error}") from None
         warnings = [*report.failures, *report.remarks]
+        if user is None and report.characters:
+            warnings.append("Without --user, its characters are published to every player.")
         if player is None:
             warnings.append(
                 "Any chats, personas, groups and presets were left out, since the site does not "
