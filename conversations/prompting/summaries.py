@@ -30,6 +30,7 @@ GIVE_UP_AFTER = 3  # failures within REST
 REST = timedelta(minutes=10)
 CATCH_UP_WINDOWS = 2  # of messages with no summary. More is asked for, once its cost is shown.
 FILLED = 0.85  # of those windows, since messages do not fill them exactly
+WINDOWS_A_CUT = 3  # catching up fits less in a window than play does
 
 
 def summarise(conversation_id: UUID) -> None:
@@ -41,7 +42,7 @@ def summarise(conversation_id: UUID) -> None:
             if not _carry_out(conversation_id, planned):
                 return
             mended += 1
-        for _ in range(CATCH_UP_WINDOWS - mended):
+        for _ in range(_windows_to_read(conversation_id) - mended):
             planned = settled(conversation_id, partial(_unless_resting, _plan))
             if not (planned and _carry_out(conversation_id, planned)):
                 return
@@ -50,6 +51,15 @@ def summarise(conversation_id: UUID) -> None:
 def _index(conversation: Conversation) -> None:
     if cut := current_cut(conversation):
         index.extend(conversation, cut.keep_from)
+
+
+def _windows_to_read(conversation_id: UUID) -> int:
+    """More for each cut that play made while summaries were behind: those were never written."""
+    cuts = Cut.objects.filter(conversation=conversation_id, at__is_shown=True).order_by("-pk")
+    made = cuts.values_list("keep_from", "summary__through__depth")
+    behind = takewhile(lambda cut: cut[1] is None or cut[1] < cut[0] - 1, made)
+    places = {keep_from for keep_from, _ in behind}
+    return CATCH_UP_WINDOWS + WINDOWS_A_CUT * max(0, len(places) - 1)  # an import makes one
 
 
 def _unless_resting(
@@ -125,7 +135,7 @@ def _missed_lines(context: PromptContext, newest: Summary | None, tail: str) -> 
     usable = (window.limit - 2 * window.summary_tokens) / max(1, window.calibration.scale)
     room = usable - replace(prompt, history=()).tokens
     room = min(room, 2 * window.budget) if window.budget else room
-    most = room * CATCH_UP_WINDOWS * FILLED
+    most = room * _windows_to_read(conversation.pk) * FILLED
     skipped = len(lines) - max(1, newest_within(prompt.history, most))
     taken = max(1, newest_within(prompt.history[skipped:][::-1], room))
     return missed.but(lines=lines[skipped : skipped + taken], unread=skipped)

@@ -223,6 +223,16 @@ def test_what_an_import_had_no_time_to_summarise_is_counted(small, model, player
     assert "unread" in lacks(story) and 0 < story.summaries.last().unread < 200
 
 
+def test_summaries_that_fell_behind_play_skip_nothing(small, model, conversation, monkeypatch):
+    monkeypatch.setattr(summaries, "summarise", lambda _: None)
+    while conversation.cuts.count() < 6:
+        play(conversation, FILLER)
+    monkeypatch.undo()
+    summaries.summarise(conversation.pk)
+    newest = conversation.summaries.last()
+    assert newest.unread == 0 and newest.through.depth >= conversation.cuts.last().keep_from - 1
+
+
 def test_an_exported_story_sends_the_same_prompt_once_imported(small, model, conversation, mara):
     set_memory(conversation.pk, escaped("[Suggestion: be kind to {{user}}]"), None)
     play_until_cut(conversation)
