@@ -7,6 +7,7 @@ from .registry import SUGGEST, Cast
 
 MAX_OPTIONS = 3
 MAX_OPTION_LENGTH = 200
+SLOT_HINTS = ("a new question", "an opinion", "a deed")  # in the reminder, where options would be
 
 _PIPE = re.compile(r"[|｜¦│]")
 _NUMBER = re.compile(r"(?:^|\s)\d[.)]\s")
@@ -15,7 +16,7 @@ _LABEL = re.compile(
 )
 _PLACEHOLDER = re.compile(
     r"[<\[(]?(?:(?:option|suggestion|choice|reply|选项|建议)\s*[\da-c一二三]|[a-c])[>\])]?"
-    r"|\*?(?:a new question|an opinion|a deed)[.?*]*|[-.…*_:\s]*",
+    rf"|\*?(?:{'|'.join(SLOT_HINTS)})[.?*]*|[-.…*_:\s]*",
     re.I,
 )
 _MACRO = re.compile(r"\{\{\s*(char|user)\s*\}\}", re.I)

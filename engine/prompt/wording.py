@@ -9,7 +9,7 @@ from dataclasses import dataclass, replace
 
 from engine.dice import Roll
 from engine.markers import CHECK, MOTIONS, NOTE, POSE, SHOW, STATE, SUGGEST, Cast, Marker
-from engine.markers.options import slot_labels
+from engine.markers.options import SLOT_HINTS, slot_labels
 
 from . import companion, table
 from .layout import BLOCK_GAP
@@ -197,9 +197,10 @@ def reminder(cast: Cast, *, spelt_out: bool = False) -> str:
         person, whose = ("in the third person, ", "each player's") if cast.players else ("", "the")
         return f"[The story comes first, {person}{state}and {whose} {SUGGEST.name} marker last.]"
     asks, says, does = slot_labels(cast)
-    form = SUGGEST.spell(f'{asks}"a new question" | {says}"an opinion" | {does}*a deed*')
+    question, opinion, deed = SLOT_HINTS
+    form = SUGGEST.spell(f'{asks}"{question}" | {says}"{opinion}" | {does}*{deed}*')
     if cast.players:
-        form = SUGGEST.spell('Name: "a new question" | "an opinion" | *a deed*') + " for each"
+        form = SUGGEST.spell(f'Name: "{question}" | "{opinion}" | *{deed}*') + " for each"
     story = f"{cast.character}'s answer to {cast.user}, as {cast.character}."
     if cast.actors or cast.is_narrator:
         story = f"what comes next, and nothing that {cast.user} says or does."

@@ -8,6 +8,7 @@ import regex
 
 from engine.markers import AS, SUGGEST, Cast, Cue, Event, Text
 from engine.markers.guard import plain
+from engine.markers.options import SLOT_HINTS
 from engine.markers.output import Output
 from engine.markers.speakers import ANY_PLAYER
 from engine.prompt import companion, directions, layout, scene, wording
@@ -20,7 +21,9 @@ _INVENTED_CUE = regex.compile(r"\{\{\w{1,40}\}\}")
 _CLOSER = regex.compile(r"\}\}")  # of a marker that was never opened
 _BLANKS = r"(?:a|\.{3})(?:\|(?:[a-z]|\.{3})){2}"
 _PLACEHOLDERS = regex.compile(rf"{_BLANKS}|\[{_BLANKS}\]")
-_PIECES = re.compile(r"[^\n\[{}【［`A…]+|.", re.DOTALL)
+# A small model begins its list in prose, with the reminder's own words as headings.
+_LIST_HEADING = regex.compile(rf"(?i)\*\*?(?:{'|'.join(SLOT_HINTS)})(?:\*\*?:|:\*)")
+_PIECES = re.compile(r"[^\n\[{}【［`A…*]+|.", re.DOTALL)
 MAX_HELD = 600
 
 
@@ -54,7 +57,7 @@ def _first_name(name: str, other: str) -> str:
 
 class StoryFilter:
     def __init__(self, cast: Cast, after: str = "", *, mid_line: bool = False) -> None:
-        self.ran_on = False  # into the player's lines, so the reply is over
+        self.ran_on = False  # into the player's lines or options, so the reply is over
         self._output = Output(after, joined=True)
         self._own = _labels(cast.character, _first_name(cast.character, cast.user))
         names = cast.players or (_first_name(cast.user, cast.character),)
@@ -73,6 +76,7 @@ class StoryFilter:
         self._at_line_start = not mid_line
         self._has_text = bool(after)
         self._has_brace = "{" in after
+        self._in_action = after.count("*") % 2 == 1
         self._is_skipping = False  # a line written for the player, ahead of the character's own
 
     @property
@@ -117,8 +121,9 @@ class StoryFilter:
                 self._held += char
                 self._settle_label(is_whole=char == "\n")
                 continue
+            openers = "A…" if self._in_action else "A…*"
             may_open = plain(char) in ("[", "{", "}") or (
-                char in "A…" and self._output.at_sentence_start
+                char in openers and self._output.at_sentence_start
             )
             if not (self._held or self._at_line_start or may_open):
                 return self._write(piece[position:])
@@ -134,6 +139,10 @@ class StoryFilter:
         if opens_line and (key in self._others or key in self._own):
             self._label, self._held = self._held, ""
             return self._settle_label(is_whole=key in _NEW_EXAMPLE)
+        heading = self._has_text and _LIST_HEADING.fullmatch(self._held, partial=True)
+        if heading and not heading.partial:
+            self._held, self.ran_on = "", True
+            return
         patterns = (_INVENTED_CUE, _PLACEHOLDERS, *_ASIDES, *[_CLOSER] * (not self._has_brace))
         patterns = () if self._output.in_code else patterns
         matches = [m for pattern in patterns if (m := pattern.fullmatch(key, partial=True))]
@@ -142,7 +151,7 @@ class StoryFilter:
             self._output.close_gap()
             return
         phrases = (*self._echoes, *self._own, *self._others) if opens_line else self._echoes
-        may_become = matches or any(phrase.startswith(key) for phrase in phrases)
+        may_become = heading or matches or any(phrase.startswith(key) for phrase in phrases)
         if not may_become or char == "\n" or len(self._held) > MAX_HELD:
             held, self._held = self._held, ""
             self._write(held[0])
@@ -168,6 +177,7 @@ class StoryFilter:
         if words := text.strip():
             self._at_line_start = False
             self._has_brace |= "{" in text
+            self._in_action ^= text.count("*") % 2 == 1
             self._has_text |= not self._is_skipping
         elif "\n" in text:
             self._at_line_start, self._is_skipping = True, False

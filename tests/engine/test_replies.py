@@ -78,6 +78,8 @@ def test_what_is_stored(case):
         f"Hello. {wording.reminder(ORLA.cast, spelt_out=True)}",
         f"[The story continues.]\nHello.\n\n{wording.CONTINUE}",
         "Hello. [The story comes fi",
+        "Hello.*a deed*: look for letters. *an opinion*: it is odd.",
+        "Hello.\n\n**A new question:** Who sent it?",
     ],
 )
 def test_others_of_the_same_kinds(reply):
@@ -94,6 +96,7 @@ def test_others_of_the_same_kinds(reply):
         "The screen reads:\n```\nUser: admin\nSam: locked\n```\nShe frowns.",
         "She waits. A bell rings. [HP 9 | MP 5 | Day 3] {{ name | upper }}\nHuman: yes",
         "Orla's reply comes late.\n```\n{{name}} {{a | b | c}}\n```",
+        "It was *a deed*: the house was hers. *A deed is done.* *An opinion* is all. *a",
         "I\nA | B\nIt ends in [",
         "a  b\n\n    c {d: {e}} 【第一章】（完）",
     ],
@@ -110,6 +113,7 @@ def test_prose_is_never_lost(prose):
         "\n\n**Suggestions:**\n- Yes.\n- No.\n- Why?",
         "\nSuggested replies:\n1. Yes.\n2. No.\n3. Why?",
         LIST + "\nSam: Hi.\nOrla: Yo. {{SUGGEST: For | dropped | lines}}",
+        "*an opinion*: it is odd." + LIST,
         " {{SUGGEST: An | earlier | list}}\n" + LIST,
     ],
 )
