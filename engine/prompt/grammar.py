@@ -58,10 +58,12 @@ _FORMS = (r'"\"" question "\""', r'"\"" remark "\""', '"*" action "*"')
 # Or it may be a label, such as "Surprised."
 _OWN_REMARK = """remark ::= ("I" | "That" | "This" | "It" | "You") [ '’]"""
 # Any words and cues, but no list, and no asterisk that opens or closes no action. A paragraph
-# that began in lower case would be the list's form, copied from the reminder.
+# that began in lower case would be the list's form, copied from the reminder. One that stops at a
+# comma, a colon or an item goes on, or the limit on paragraphs would cut a letter or a list short.
 _FREE = r"""
-paragraph ::= (cue gap?){0,3} (aside | "\""? [^{"*\n a-z;|]) (letter | aside | cue)* "\""?
+paragraph ::= (cue gap?){0,3} (aside | "\""? [^{"*\n a-z;|]) (letter | aside | cue | onward)* "\""?
 letter ::= [^{"*\n] | "\"" [^*{\n] | "{" [^{\n]
+onward ::= [,:，：] gap [^{*\n a-z;|] | gap [2-9] ". "
 aside ::= "*" [^{"*\n ] [^{*\n]* "*"
 cue ::= "{{" stored ":" [^{}\n]{1,200} "}}"
 gap ::= "\n"{1,2}
