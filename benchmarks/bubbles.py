@@ -67,7 +67,7 @@ TUNED_ON = (1, 2, 4, 5, 12, 13, 15, 16)
 # The product's own checks are what is being measured, so these are written apart from them.
 SCAFFOLDING = re.compile(
     r"\{\{|\}\}|\||SUGGEST|\b(SHOW|POSE)\b|\bmarkers?\b|</?think|comes first|\[The story"
-    r"|^\W*(Sam|User|Mara|Tobin|青禾)\W*[:：]",
+    r"|\*(a new question|an opinion|a deed)\*|^\W*(Sam|User|Mara|Tobin|青禾)\W*[:：]",
     re.MULTILINE,
 )
 UNUSABLE = re.compile(r"^\W*\w?\W*$|^option \w\W*$|\b(the|a|and|my)\W*$|[,:;，]$|^Sam\b|\"[*\]]$")
