@@ -13,6 +13,7 @@ from common.refusal import Refusal
 from conversations.models import Conversation, Message
 from engine.dice import DiceError, Roll, Throw, read_check, read_roll, read_throw
 from engine.markers import CHECK, ROLL, without_cues
+from engine.markers.speakers import callings
 from engine.markers.stored import said_in
 from engine.state.messages import Unwritten
 
@@ -40,8 +41,8 @@ def check_in(message: Message | None, player: str = "", others: Sequence[str] = 
 
 
 def _asked_of(check: Throw, players: Sequence[str]) -> str:
-    longest_first = sorted(players, key=len, reverse=True)
-    patterns = ((name, rf"(?i)(?<![a-z]){re.escape(name)}(?![a-z])") for name in longest_first)
+    called = callings(tuple(players)).items()
+    patterns = ((name, rf"(?i)(?<![a-z]){re.escape(each)}(?![a-z])") for each, name in called)
     return next((name for name, pattern in patterns if re.search(pattern, check.purpose)), "")
 
 

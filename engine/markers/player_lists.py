@@ -5,14 +5,16 @@ from collections.abc import Iterable
 
 from .options import MAX_OPTIONS, read_options
 from .registry import Cast
+from .speakers import callings
 
 _JOINT = "\t"  # which no option and no name holds
 
 
 def read_player_lists(body: str, cast: Cast, *, complete: bool) -> tuple[str, ...]:
     """A marker may hold several. A list with no name could be anyone's, so it is nobody's."""
-    known = {name.casefold(): name for name in cast.players}
-    either = "|".join(map(re.escape, sorted(cast.players, key=len, reverse=True)))
+    called = callings(cast.players)
+    known = {calling.casefold(): name for calling, name in called.items()}
+    either = "|".join(map(re.escape, called))
     label = re.compile(rf"(?i)(?:\A|[\n|｜;；])[\s*\[(-]*(?:for )?({either})[*\])]* ?[:：]\**")
     _before, *pieces = label.split(body)
     bodies: dict[str, list[str]] = {}

@@ -1,6 +1,7 @@
 """Whom a name in a scene's reply stands for."""
 
 import re
+from collections import Counter
 from functools import lru_cache
 
 import regex
@@ -62,6 +63,21 @@ def _known(names: tuple[str, ...], user: str) -> dict[str, str]:
     known |= dict.fromkeys(_NARRATORS, NARRATOR) | dict.fromkeys(ANY_PLAYER, user)
     known |= {name_key(name): name for name in (user, *names) if name_key(name)}
     return {without_accents(key): name for key, name in known.items()} | known
+
+
+def callings(players: tuple[str, ...]) -> dict[str, str]:
+    """Whose each is, longest first: a whole name, and a first name that no other shares."""
+    firsts = {name: name.partition(" ")[0] for name in players}
+    count = Counter(first.casefold() for first in (*firsts.values(), *_ARTICLES))
+    known = {first: name for name, first in firsts.items() if count[first.casefold()] == 1}
+    known |= {name: name for name in players}
+    return dict(sorted(known.items(), key=lambda pair: -len(pair[0])))
+
+
+def mention_of(*names: str) -> re.Pattern[str]:
+    """A letter beside a name makes it part of another word, except where words have no spaces."""
+    either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
+    return re.compile(rf"(?<![A-Za-z])(?!{_ASKS.pattern})(?:{either})(?![A-Za-z])")
 
 
 def speaker_named(written: str, cast: Cast) -> str:

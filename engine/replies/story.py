@@ -10,7 +10,7 @@ from engine.markers import AS, SUGGEST, Cast, Cue, Event, Text
 from engine.markers.guard import plain
 from engine.markers.options import SLOT_HINTS
 from engine.markers.output import Output
-from engine.markers.speakers import ANY_PLAYER
+from engine.markers.speakers import ANY_PLAYER, callings
 from engine.prompt import companion, directions, layout, scene, wording
 
 from .rows import RowWatch
@@ -60,7 +60,7 @@ class StoryFilter:
         self.ran_on = False  # into the player's lines or options, so the reply is over
         self._output = Output(after, joined=True)
         self._own = _labels(cast.character, _first_name(cast.character, cast.user))
-        names = cast.players or (_first_name(cast.user, cast.character),)
+        names = callings(cast.players) or (_first_name(cast.user, cast.character),)
         players = _labels(cast.user, *names, *ANY_PLAYER)
         self._others = (*(label for label in players if label not in self._own), *_NEW_EXAMPLE)
         if cast.actors:  # whose labels `PartsFilter` reads

@@ -18,11 +18,11 @@ SPELLINGS = [
 ]
 
 
-def read(*chunks):
-    reader = ReplyReader(Reading(CAST))
+def read(*chunks, cast=CAST):
+    reader = ReplyReader(Reading(cast))
     events = [event for chunk in chunks for event in reader.feed(chunk)] + reader.finish()
     options = next((e.options for e in events if isinstance(e, Suggestions)), ())
-    return annotated(events), {name: offered_to(options, name) for name in CAST.players}
+    return annotated(events), {name: offered_to(options, name) for name in cast.players}
 
 
 @given(st.sampled_from(SPELLINGS), st.integers(1, 9))
@@ -35,6 +35,13 @@ def test_each_player_gets_their_own_however_it_is_split(lists, size):
 @pytest.mark.parametrize("rest", ["{{SUGGEST: Why? | No. | Go.}}", "{{SUGGEST: Cy: Why? | No.}}"])
 def test_a_list_with_no_players_name_is_nobodys(rest):
     assert read(f"She nods. {rest}") == ("She nods.", {"Ana": (), "小明": ()})
+
+
+def test_a_first_name_is_enough_unless_it_is_shared():
+    cast = Cast("Mara", "them", players=("Ana Reyes", "Ben Ash", "Ben Oak"))
+    lists = "{{SUGGEST: Ana: Why?}} {{SUGGEST: Ben: No.}} {{SUGGEST: Ben Oak: Go.}}"
+    offered = {"Ana Reyes": ("Why?",), "Ben Ash": (), "Ben Oak": ("Go.",)}
+    assert read(f"She nods.\nAna: I agree. {lists}", cast=cast) == ("She nods.", offered)
 
 
 def test_the_model_speaks_for_no_seat():
