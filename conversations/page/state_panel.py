@@ -25,26 +25,25 @@ class StatePanel:
         self.problems: tuple[Problem, ...] = self._now.problems if after else ()
         self.is_shown = bool(story.tracks_state or self._now.values or self.problems)
         self._is_first, self._players = not depth, story.players
+        shared_first = sorted(self._now.values, key=lambda name: name in self._players)
+        self._values = {name: self._now.values[name] for name in shared_first}
 
     @cached_property
     def html(self) -> SafeString:
         before = MISSING if self._is_first else self._before.values
         now = self._now
-        return mark_safe(Outline(now.values, before, now.rules.bounds).html if now.values else "")
+        return mark_safe(Outline(self._values, before, now.rules.bounds).html if now.values else "")
 
     @cached_property
     def glance(self) -> list[tuple[str, str, bool]]:
         """Names and values, with whether each has just changed. Those come first."""
-        shared_first = sorted(
-            leaves(self._now.values), key=lambda leaf: leaf[0][0] in self._players
-        )
         rows = [
             (
                 self._name_of(path),
                 in_words(value),
                 not self._is_first and at(self._before.values, path) != value,
             )
-            for path, value in shared_first
+            for path, value in leaves(self._values)
             if not any(map(is_secret, path))
         ]
         return sorted(rows, key=lambda row: not row[2])[:GLANCE]
