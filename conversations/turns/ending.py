@@ -11,13 +11,16 @@ from conversations.stories import tree
 from conversations.stories.checks import shown_message
 from conversations.stories.replies import Result, end_turn
 from conversations.stories.running import running_turn
+from engine.markers.player_lists import own_options
 
 from .records import Claim, Plan
 
 
 def finish(plan: Plan, result: Result) -> None:
     expected_options = result.state == Turn.State.DONE and plan.wants_bubbles
-    came = bool(result.options) and not result.wants_repair if expected_options else None
+    seats = (own_options(result.options, name) for name in plan.cast.players)
+    has_all = bool(result.options) and all(seats)
+    came = has_all and not result.wants_repair if expected_options else None
     try:
         with live.changing(plan.turn.conversation_id) as change:
             entries.close_entry(plan.entry, result.outcome, result.failure, came)
