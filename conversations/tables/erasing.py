@@ -1,6 +1,5 @@
 """An account that is deleted takes its name and its words out of other people's stories."""
 
-import re
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
@@ -17,7 +16,7 @@ from conversations.memory.recall import index
 from conversations.models import Conversation, Message, MessageEdit, Seat
 from conversations.stories import deleting, signals, state
 
-from . import seating
+from . import names, seating
 
 Rename = Callable[[str], str]
 
@@ -33,14 +32,13 @@ def erase(seat: Seat) -> None:
     """In short writes. The seat keeps its name until the last, so it can be begun again."""
     seating.unseat(seat)
     story, nameless = seat.conversation, f"Someone {seat.number}"
-    # A letter beside it makes it part of another word, except where words have no spaces.
-    spelt = re.compile(rf"(?<![A-Za-z]){re.escape(seat.name)}(?![A-Za-z])")
-    rename = partial(spelt.sub, nameless)
+    rename = partial(names.spellings_of(seat).sub, nameless)
     lines = seat.lines.exclude(text="")
     for line_id in list(lines.values_list("pk", flat=True)):
         queued(_empty, story, line_id)
-    named = Q(text__contains=seat.name) | Q(updates__contains=seat.name)
-    named |= Q(prompt_text__contains=seat.name)
+    named = Q()
+    for word in seat.name.split():
+        named |= Q(text__contains=word) | Q(updates__contains=word) | Q(prompt_text__contains=word)
     for batch in batches_of(story.messages.filter(named, pk__gt=seat.since).only("pk")):
         queued(_rename_in_messages, story, [message.pk for message in batch], rename)
     queued(_forget, story, seat, nameless, rename)

@@ -18,10 +18,12 @@ from common.refusal import Refusal
 from conversations.access import is_unpublished_for
 from conversations.models import Conversation
 from conversations.models.table import MAX_PLAYERS, MAX_SEAT_NAME
-from conversations.tables import seating
+from conversations.tables import names, seating
 
 
 class JoinForm(forms.Form):
+    warned_of = ""  # a name from the cards, which is taken if it is sent again
+
     name = forms.CharField(
         label=_("Your name in the story"),
         max_length=MAX_SEAT_NAME,
@@ -78,9 +80,15 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
 def _sit(request: HttpRequest, story: Conversation, user: User | None, form: JoinForm) -> None:
     persona = form.cleaned_data.get("persona")
     name = persona.name if persona else form.cleaned_data["name"]
+    is_watching, known = "watch" in request.POST, seating.seat_name(name)
+    is_meant = request.POST.get("warned_of") == known
+    if known and not is_meant and names.is_in_the_cards(story, known):
+        form.warned_of = known
+        advice = gettext("This story has a %s already. Keep the name only if you mean to be them.")
+        raise Refusal(advice % known)
     sitter = user or make_guest(name)
     try:
-        seating.sit(story.pk, sitter, name, persona, is_watching="watch" in request.POST)
+        seating.sit(story.pk, sitter, name, persona, is_watching=is_watching)
     except Refusal:
         if user is None:
             sitter.delete()

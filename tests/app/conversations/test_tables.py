@@ -211,6 +211,40 @@ def test_a_deleted_account_leaves_neither_name_nor_words(conversation, model):
 
 
 @pytest.mark.one_stack
+def test_erasing_takes_each_word_of_a_name_but_no_everyday_one(conversation, model):
+    story, seats = open_to(conversation, "Will", "Old Tom Hardcastle", "Ben")
+    model.will("Will nods at Tom. Old ropes hang in the old shed. Hardcastle waits.")
+    play_round(seats, Ben="Will we make it, Will?")
+    for name in ("Will", "Old Tom Hardcastle"):
+        about_to_delete.send(User, instance=seats[name].user)
+    assert [message.text for message in story.path()][-2:] == [
+        "Will we make it, Someone 1?",
+        "Someone 1 nods at Someone 2. Old ropes hang in the old shed. Someone 2 waits.",
+    ]
+
+
+@pytest.mark.one_stack
+def test_a_name_from_the_card_is_taken_only_on_purpose(table, mara):
+    story, _seats = table
+    Character.objects.filter(pk=mara.pk).update(description="She misses Finn. Will he come?")
+    SiteSettings(pk=1, guests=True).save()
+    warning = Client().post(story.table.path, {"name": "Finn"})
+    assert "has a Finn already" in warning.text and 'name="warned_of" value="Finn"' in warning.text
+    for sent in ({"name": "Finn", "warned_of": "Finn"}, {"name": "Will"}):
+        assert Client().post(story.table.path, sent).url == story.get_absolute_url()
+
+
+@pytest.mark.one_stack
+def test_the_ledger_counts_a_round_that_left_a_seat_without_bubbles(table, model):
+    story, seats = table
+    for names in (("Sam", "Ana", "Ben"), ("Sam", "Ana")):
+        model.will("She nods.", lists(*names))
+        play_round(seats, Ana="I knock.")
+    replies = story.requests.filter(purpose="reply").order_by("pk")
+    assert [row.had_suggestions for row in replies] == [True, False]
+
+
+@pytest.mark.one_stack
 def test_a_moderator_hides_a_reported_remark_and_can_undo_that(table, owner):
     story, seats = table
     waiting.remark(story, seats["Ben"], "Blast you.")
