@@ -100,10 +100,11 @@ def _of_the_dice(story: Conversation, line: Message, round_: Sequence[Line]) -> 
         asks = story.has_checks and not line.is_reply
         return _of_one_players_dice(line.text, check_in(line.parent) if asks else None)
     asking = story.path().filter(depth=round_[0].depth - 1).first() if story.has_checks else None
-    told = []
+    told, anyones = [], check_in(asking, "", story.players)
     for name in story.players:
         own = "".join(table.words_of(name, each.text) for each in round_)
-        if words := own and _of_one_players_dice(own, check_in(asking, name, story.players)):
+        check = check_in(asking, name, story.players)
+        if (own or check != anyones) and (words := _of_one_players_dice(own, check)):
             told.append(f"For {name}: {words}")
     return " ".join(told)
 

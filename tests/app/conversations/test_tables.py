@@ -111,6 +111,10 @@ def test_a_check_is_for_one_player_and_a_sheet_is_their_own(player, mara, model)
     assert f"For Ana: The game itself has just rolled the dice: {anas.total}." in str(
         model.prompts[-1]
     )
+    model.will("The ice cracks. {{CHECK: Ana: Wits 1d20+1 vs 10}}")
+    play_round(seats, Ana="*I step out.*")
+    play_round(seats, Sam="*I watch.*")
+    assert "For Ana: The check that you asked for has not been rolled" in str(model.prompts[-1])
 
 
 @pytest.mark.one_stack
