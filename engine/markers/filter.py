@@ -148,7 +148,7 @@ class ReplyFilter:
                 held.seen = LINE_START
             elif not seen.isupper():
                 return False
-            elif only_wrappers and self._output.at_sentence_start:
+            elif only_wrappers and (self._output.at_sentence_start or self._output.at_field_start):
                 held.seen = SENTENCE_START
         elif seen == "`" and self._output.in_code:
             return False  # it closes a fence, so it wraps nothing

@@ -51,8 +51,8 @@ _OPENERS = {
         rf"{SENTENCE_START}{_LIST}(?:IONS)?[ *]{{0,4}}:",
         # Without brackets or capitals it may be prose, until a pipe says otherwise.
         rf"{_HEADING}(?i:{_LIST_TITLE}){_FIRST_OPTION}",
-        rf"{_LIST_TITLE}{_FIRST_OPTION}",
-        rf"{_LIST_TITLE}(?P<first>{_ITEM})",
+        rf"{_ANYWHERE}{_LIST_TITLE}{_FIRST_OPTION}",
+        rf"{_ANYWHERE}{_LIST_TITLE}(?P<first>{_ITEM})",
         rf"[{EMPTY_LIST}{SHORT_LIST}](?P<first>{_ITEM}| ?\|)",
         rf"{EMPTY_LIST}:?\n?{_FIRST_OPTION}",
     ],

@@ -36,6 +36,10 @@ class Output:
     def at_sentence_start(self) -> bool:
         return self._last in '.!?…。！？"”」*~)'
 
+    @property
+    def at_field_start(self) -> bool:
+        return self._last in ("|", "｜", ";", "；")
+
     def write(self, char: str) -> None:
         self._backticks = self._backticks + 1 if char == "`" else 0
         self.in_code ^= self._backticks == 3

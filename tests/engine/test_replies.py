@@ -110,6 +110,7 @@ def test_prose_is_never_lost(prose):
     [
         " {{Yes. | No. | Why?}}",
         " [Yes. | No. | Why?]",
+        " SUGGESTED replies: Yes. | No. | Why?",
         "\n\n**Suggestions:**\n- Yes.\n- No.\n- Why?",
         "\nSuggested replies:\n1. Yes.\n2. No.\n3. Why?",
         LIST + "\nSam: Hi.\nOrla: Yo. {{SUGGEST: For | dropped | lines}}",
@@ -119,6 +120,10 @@ def test_prose_is_never_lost(prose):
 )
 def test_which_list_is_lifted(listed):
     assert however_split("Hello." + listed) == ("Hello.", OPTIONS)
+
+
+def test_a_list_of_one_is_lifted_from_a_row_of_values():
+    assert however_split("Dawn | 8/10| SUGGEST: I row.") == ("Dawn | 8/10|", ("I row.",))
 
 
 def test_a_first_name_is_a_label_too():
