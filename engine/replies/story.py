@@ -33,8 +33,8 @@ def _key(text: str) -> str:
 
 # The last is what remains of a reminder that holds a marker, once the marker has been lifted.
 _ECHOES = tuple(map(_key, (*wording.REPLY_ASIDES, layout.OPENING, layout.RESUMING, "[End with]")))
-_ASIDES = tuple(
-    regex.compile(regex.escape(_key(opener)) + r"[^\]]*\]")
+_ASIDE_OPENERS = tuple(
+    _key(opener)
     for opener in (
         directions.OPENER,
         wording.LIST_LAST,
@@ -43,6 +43,7 @@ _ASIDES = tuple(
         companion.CLOCK,
     )
 )
+_ASIDES = tuple(regex.compile(regex.escape(opener) + r"[^\]]*\]") for opener in _ASIDE_OPENERS)
 
 
 @lru_cache(maxsize=1024)
@@ -106,7 +107,7 @@ class StoryFilter:
         self._settle_label(is_whole=True)
         held, self._held = self._held, ""
         key = _key(held)
-        is_cut_echo = (
+        is_cut_echo = key.startswith(_ASIDE_OPENERS) or (
             key[:1] == "[" and len(key) > 12 and any(e.startswith(key) for e in self._echoes)
         )
         if not is_cut_echo:

@@ -78,6 +78,8 @@ def test_what_is_stored(case):
         f"Hello. {wording.reminder(ORLA.cast, spelt_out=True)}",
         f"[The story continues.]\nHello.\n\n{wording.CONTINUE}",
         "Hello. [The story comes fi",
+        "Hello.\n[Clock: Saturday 2 Jan",
+        "Hello. [For this reply: keep it",
         "Hello.*a deed*: look for letters. *an opinion*: it is odd.",
         "Hello.\n\n**A new question:** Who sent it?",
     ],
