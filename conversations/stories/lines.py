@@ -13,7 +13,7 @@ from common.refusal import Refusal
 from conversations.models import Conversation, Message
 from engine.dice import DiceError, Roll, Throw, read_check, read_roll, read_throw
 from engine.markers import CHECK, ROLL, without_cues
-from engine.markers.speakers import callings
+from engine.markers.speakers import callings, whole_name_pattern
 from engine.markers.stored import said_in
 from engine.state.messages import Unwritten
 
@@ -42,7 +42,7 @@ def check_in(message: Message | None, player: str = "", others: Sequence[str] = 
 
 def _asked_of(check: Throw, players: Sequence[str]) -> str:
     called = callings(tuple(players)).items()
-    patterns = ((name, rf"(?i)(?<![a-z]){re.escape(each)}(?![a-z])") for each, name in called)
+    patterns = ((name, f"(?i){whole_name_pattern(each)}") for each, name in called)
     return next((name for name, pattern in patterns if re.search(pattern, check.purpose)), "")
 
 

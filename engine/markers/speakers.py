@@ -74,10 +74,15 @@ def callings(players: tuple[str, ...]) -> dict[str, str]:
     return dict(sorted(known.items(), key=lambda pair: -len(pair[0])))
 
 
-def mention_of(*names: str) -> re.Pattern[str]:
+def whole_name_pattern(*names: str) -> str:
     """A letter beside a name makes it part of another word, except where words have no spaces."""
     either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    return re.compile(rf"(?<![A-Za-z])(?!{_ASKS.pattern})(?:{either})(?![A-Za-z])")
+    return rf"(?<![A-Za-z])(?:{either})(?![A-Za-z])"
+
+
+def mention_of(*names: str) -> re.Pattern[str]:
+    """Not where it opens a question, as in "Will we?"."""
+    return re.compile(rf"(?!{_ASKS.pattern}){whole_name_pattern(*names)}")
 
 
 def speaker_named(written: str, cast: Cast) -> str:

@@ -13,6 +13,7 @@ from django.db.models.functions import Coalesce
 from conversations.models import Conversation, Message, Passage
 from conversations.prompt.recollection import Recollection
 from conversations.stories.companions import as_it_was, kin_of
+from engine.markers.speakers import whole_name_pattern
 from engine.prompt import table
 from engine.recall.choosing import Candidate, choose, weights_of, with_meaning
 from engine.recall.passages import spoken_in, through_next_sentence, words_of
@@ -168,6 +169,5 @@ def _unnamed(conversation: Conversation, words: str) -> str:
     if cast.players:
         return words
     names = {each for name in (cast.user, *cast.names) for each in (name, name.partition(" ")[0])}
-    either = "|".join(map(re.escape, sorted(names, key=len, reverse=True)))
-    named = re.compile(rf"(?<![A-Za-z])(?:{either})(['’]s)?(?![A-Za-z])")
+    named = re.compile(rf"{whole_name_pattern(*names)}(['’]s(?![A-Za-z]))?")
     return named.sub(lambda name: "my" if name[1] else "I" if name[0].isascii() else "我", words)
