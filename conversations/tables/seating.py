@@ -98,7 +98,7 @@ def sit(
             return seat
         _require_room(story, is_watching=is_watching)
         seat = seat or _add_seat(
-            story, user, _free_name(story, _as_a_name(name) if user else name), persona
+            story, user, _free_name(story, as_a_name(name) if user else name), persona
         )
         seat.has_left, seat.is_watching = False, is_watching
         seat.save()
@@ -166,7 +166,7 @@ def seat_name(name: str) -> str:
     return stage_name(re.sub(r'[.,"\\]', " ", name))[:MAX_SEAT_NAME].strip()
 
 
-def _as_a_name(written: str) -> str:
+def as_a_name(written: str) -> str:
     """It may one day be erased from the story, so it must not read as an ordinary word."""
     name = seat_name(written)
     if len(name) < 2 or not name[0].isalpha():

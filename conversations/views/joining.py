@@ -80,7 +80,7 @@ def join(request: HttpRequest, token: str) -> HttpResponse:
 def _sit(request: HttpRequest, story: Conversation, user: User | None, form: JoinForm) -> None:
     persona = form.cleaned_data.get("persona")
     name = persona.name if persona else form.cleaned_data["name"]
-    is_watching, known = "watch" in request.POST, seating.seat_name(name)
+    known = name and seating.as_a_name(name)  # someone who comes back gives none
     is_meant = request.POST.get("warned_of") == known
     if known and not is_meant and names.is_in_the_cards(story, known):
         form.warned_of = known
@@ -88,7 +88,7 @@ def _sit(request: HttpRequest, story: Conversation, user: User | None, form: Joi
         raise Refusal(advice % known)
     sitter = user or make_guest(name)
     try:
-        seating.sit(story.pk, sitter, name, persona, is_watching=is_watching)
+        seating.sit(story.pk, sitter, name, persona, is_watching="watch" in request.POST)
     except Refusal:
         if user is None:
             sitter.delete()

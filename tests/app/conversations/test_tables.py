@@ -232,8 +232,10 @@ def test_a_name_from_the_card_is_taken_only_on_purpose(table, mara):
     story, _seats = table
     Character.objects.filter(pk=mara.pk).update(description="She misses Finn. Will he come?")
     SiteSettings(pk=1, guests=True).save()
-    warning = Client().post(story.table.path, {"name": "Finn"})
-    assert "has a Finn already" in warning.text and 'name="warned_of" value="Finn"' in warning.text
+    for typed in ("Finn", "finn"):
+        warning = Client().post(story.table.path, {"name": typed})
+        assert "has a Finn already" in warning.text
+        assert 'name="warned_of" value="Finn"' in warning.text
     for sent in ({"name": "Finn", "warned_of": "Finn"}, {"name": "Will"}):
         assert Client().post(story.table.path, sent).url == story.get_absolute_url()
 
